@@ -67,9 +67,12 @@ class Agent:
                     if request is None:  # It had its answer; only the record of that was lost.
                         await self._sessions.update([key], {"turnState": None})
                         continue
-                    mark = Message(id=new_id("msg"), type="error", content=INTERRUPTION)
-                    mark = mark.model_copy(
-                        update={"timestamp": now_ms(), "turn_id": request.turn_id}
+                    mark = Message(
+                        id=new_id("msg"),
+                        type="error",
+                        content=INTERRUPTION,
+                        timestamp=now_ms(),
+                        turn_id=request.turn_id,
                     )
                     lines = [line.stored() for line in (*closed, mark)]
                     await self._sessions.put(key, lines, {"turnState": "interrupted"})
@@ -143,9 +146,8 @@ class Agent:
                     f"The turn {turn_id!r} is neither queued nor the unfinished last one."
                 )
             if not waiting:
-                if (
-                    session.turn_state
-                ):  # The turn that it spoke of has been edited away or answered.
+                # The turn that it spoke of has been edited away or answered.
+                if session.turn_state:
                     await self._sessions.update([key], {"turnState": None})
                 raise WrongState("There is nothing to resume: the last turn was completed.")
             first = turn_id or waiting[0]

@@ -11,16 +11,17 @@ from ..model.errors import LimitExceeded, Unavailable, WrongState
 from ..model.ids import SessionKey, new_id
 from ..model.message import Message
 from ..model.session import Session
+from ..store.log import Log
 from .attachments.expand import expand
 from .calls import Calls
 from .context.compaction import Cut, needed_cut, requested_cut
-from .context.history import History, recent_history
-from .context.pieces import Setting
+from .context.history import recent_history
+from .context.pieces import Pieces, Setting, pieces_of
 from .context.prompt import system_prompt
 from .context.request import build_request, images_in
 from .kit import Kit
 from .models.models import Model, totals_with
-from .models.types import ModelError, Reply, Usage
+from .models.types import ModelError, Reply, Request, Usage
 from .stream import Stream
 from .tools.base import Tool, Workplace
 
@@ -141,8 +142,7 @@ class Turn:
         """The size is checked first. An overflow all the same gets one smaller try."""
         has_overflowed = False
         while True:
-            setting = await self._with_room(model, prepared)
-            request, size = await self._with_history(setting, build_request)
+            request, size = await self._next_request(model, prepared)
             try:
                 reply = await self._kit.models.ask(
                     model, request, self.stream, self.stream.on_retry
@@ -164,8 +164,13 @@ class Turn:
                 model.learn_from_usage(size, reply.usage.input_tokens)
                 return reply, size
 
-    async def _with_room(self, model: Model, prepared: Setting) -> Setting:
+    async def _next_request(self, model: Model, prepared: Setting) -> tuple[Request, int]:
         """Summarise if that is needed, and again if doing so showed the model to be smaller."""
+
+        def cut_or_request(history: Pieces, setting: Setting) -> Cut | tuple[Request, int]:
+            cut = needed_cut(history, setting) if self._may_compact else None
+            return cut or build_request(history, setting)
+
         while True:
             setting = dataclasses.replace(
                 prepared,
@@ -174,16 +179,18 @@ class Turn:
                 reply_tokens=model.reply_tokens,
                 images=prepared.images if self._sends_images else 0,
             )
-            if self._may_compact and (cut := await self._with_history(setting, needed_cut)):
-                try:
-                    await self._summarise(model, setting, cut)
-                except Unavailable as error:
-                    self._may_compact = False
-                    self.stream.notify(
-                        "warning", f"No summary was made, so older messages are left out. {error}"
-                    )
+            found = await self._with_history(setting, cut_or_request)
+            if not isinstance(found, Cut):
+                return found
+            try:
+                await self._summarise(model, setting, found)
+            except Unavailable as error:
+                self._may_compact = False
+                self.stream.notify(
+                    "warning", f"No summary was made, so older messages are left out. {error}"
+                )
             if model.room == setting.room:
-                return setting
+                return await self._with_history(setting, build_request)
 
     async def _summarise(self, model: Model, setting: Setting, cut: Cut) -> Message:
         self.stream.notify("compacting", "Summarising earlier messages…")
@@ -208,10 +215,11 @@ class Turn:
         )
         return summary
 
-    async def _with_history(self, setting: Setting, use: Callable[[History, Setting], T]) -> T:
-        return await self._sessions.read(
-            self._key, lambda log: use(recent_history(log, setting.window), setting)
-        )
+    async def _with_history(self, setting: Setting, use: Callable[[Pieces, Setting], T]) -> T:
+        def read(log: Log) -> T:
+            return use(pieces_of(recent_history(log, setting.window), setting), setting)
+
+        return await self._sessions.read(self._key, read)
 
     def _lines_of(self, reply: Reply, model: Model) -> list[Message]:
         """All calls of a reply are stored at once, so a crash between two leaves both on record."""

@@ -1,9 +1,9 @@
 """When a history should be summarised, and where to cut it."""
 
+import itertools
 from typing import NamedTuple
 
-from .history import History
-from .pieces import Piece, Setting, pieces_of
+from .pieces import Piece, Pieces, Setting
 
 _FULL = 0.85
 _KEPT_SHARE = 0.3
@@ -17,15 +17,15 @@ class Cut(NamedTuple):
     keeps_request: str | None  # The current request, if that falls before the cut.
 
 
-def needed_cut(history: History, setting: Setting) -> Cut | None:
+def needed_cut(history: Pieces, setting: Setting) -> Cut | None:
     """None while there is room."""
-    opening, recent = pieces_of(history, setting)
+    opening, recent, is_cut = history
     room = setting.room_for_steps
-    if not history.is_cut and sum(each.tokens for each in (*opening, *recent)) <= room * _FULL:
+    if not is_cut and sum(each.tokens for each in (*opening, *recent)) <= room * _FULL:
         return None
-    first_kept = _first_kept(recent, min(int(room * _KEPT_SHARE), _MOST_KEPT))
+    first_kept = _first_kept(recent, room)
     cut = _cut_before(first_kept, opening, recent)
-    if cut is None or history.is_cut:
+    if cut is None or is_cut:
         return cut
     gain = sum(
         each.tokens for each in recent[:first_kept] if each.messages[0].id != cut.keeps_request
@@ -33,19 +33,18 @@ def needed_cut(history: History, setting: Setting) -> Cut | None:
     return cut if gain >= room * _LEAST_GAIN else None
 
 
-def requested_cut(history: History, setting: Setting) -> Cut | None:
+def requested_cut(history: Pieces, setting: Setting) -> Cut | None:
     """The user asked, so all but the last turn goes. None if there is nothing before it."""
-    opening, recent = pieces_of(history, setting)
+    opening, recent, _ = history
     last_turn = max((n for n, each in enumerate(recent) if each.is_request), default=0)
-    most = min(int(setting.room_for_steps * _KEPT_SHARE), _MOST_KEPT)
-    return _cut_before(max(last_turn, _first_kept(recent, most)), opening, recent)
+    return _cut_before(max(last_turn, _first_kept(recent, setting.room_for_steps)), opening, recent)
 
 
-def _first_kept(pieces: list[Piece], tokens: int) -> int:
+def _first_kept(pieces: list[Piece], room: int) -> int:
     """The last piece always stays. Whole turns are better than a turn's tail."""
-    first = len(pieces) - 1
-    while first > 0 and sum(each.tokens for each in pieces[first - 1 :]) <= tokens:
-        first -= 1
+    most = min(int(room * _KEPT_SHARE), _MOST_KEPT)
+    sizes = itertools.accumulate(each.tokens for each in reversed(pieces))
+    first = len(pieces) - max(sum(size <= most for size in sizes), 1)
     return next((n for n in range(max(first, 0), len(pieces)) if pieces[n].is_request), first)
 
 

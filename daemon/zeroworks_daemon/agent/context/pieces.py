@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ...model import jsontext
@@ -39,7 +40,7 @@ class Setting:
     expand: Callable[[Attachment, int], Part]
     images: int = _MOST_IMAGES
 
-    @property
+    @cached_property
     def room_for_steps(self) -> int:
         return self.room - tokens_in(self.system) - tokens_in_json(self.tools)
 
@@ -56,11 +57,16 @@ class Piece(NamedTuple):
         return self.messages[0].type == "user"
 
 
-def pieces_of(history: History, setting: Setting) -> tuple[list[Piece], list[Piece]]:
-    """What stands in for the summarised part, and what came after it."""
+class Pieces(NamedTuple):
+    opening: list[Piece]  # What stands in for the summarised part.
+    recent: list[Piece]
+    is_cut: bool  # There is more between the two, which no summary covers.
+
+
+def pieces_of(history: History, setting: Setting) -> Pieces:
     opening = [[each] for each in (history.summary, history.kept_request) if each]
     pieces = [piece_of(group, setting) for group in (*opening, *_grouped(history.messages))]
-    return pieces[: len(opening)], pieces[len(opening) :]
+    return Pieces(pieces[: len(opening)], pieces[len(opening) :], history.is_cut)
 
 
 def _grouped(messages: list[Message]) -> list[list[Message]]:

@@ -5,21 +5,21 @@ from collections.abc import Iterator
 
 from ...model.errors import LimitExceeded
 from ..models.types import AnsweredCall, Image, ModelStep, Part, Request, Step, UserStep
-from .history import History
-from .pieces import NOT_IN_A_NAME, Piece, Setting, piece_of, pieces_of
+from .pieces import NOT_IN_A_NAME, Piece, Pieces, Setting, piece_of
 
 _LEFT_OUT = UserStep(parts=("[Earlier messages are left out.]",))
 _GO_ON = UserStep(parts=("[Your reply was interrupted. Go on from where it stopped.]",))
 _NO_IMAGE = "[An image is left out here.]"
 
 
-def build_request(history: History, setting: Setting) -> tuple[Request, int]:
+def build_request(history: Pieces, setting: Setting) -> tuple[Request, int]:
     """The request and its estimated size. What does not fit is left out, oldest first."""
-    opening, recent = pieces_of(history, setting)
+    opening, recent, is_cut = history
     pieces = _fitted([*opening, *recent], len(opening), setting)
     steps = [piece.step for piece in pieces]
-    if history.is_cut or len(pieces) < len(opening) + len(recent):
-        steps.insert(1 if history.summary and pieces[0] is opening[0] else 0, _LEFT_OUT)
+    if is_cut or len(pieces) < len(opening) + len(recent):
+        has_summary = opening and not opening[0].is_request and pieces[0] is opening[0]
+        steps.insert(1 if has_summary else 0, _LEFT_OUT)
     request = Request(
         system=setting.system,
         steps=tuple(_in_accepted_order(_with_few_images(_with_unique_ids(steps), setting.images))),

@@ -1,26 +1,25 @@
 """A server's tools, in a form that every provider accepts."""
 
-import re
 import zlib
 from collections.abc import Container
 from typing import Any
 
 from ...model.base import Json
+from ..context.pieces import NOT_IN_A_NAME
 from ..models.types import ToolSpec
 from .types import Offer
 
 _LONGEST_NAME = 64
 _LONGEST_DESCRIPTION = 4000
-_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 _CHOICES = ("allOf", "anyOf", "oneOf")
 _REFUSED_AT_THE_TOP = {*_CHOICES, "not", "enum", "$schema"}
 
 
 def spec_of(slug: str, offer: Offer, taken: Container[str]) -> ToolSpec:
     name = wanted = f"mcp__{slug}__{offer.name}"
-    if len(name) > _LONGEST_NAME or _NOT_IN_A_NAME.search(name) or name in taken:
+    if len(name) > _LONGEST_NAME or NOT_IN_A_NAME.search(name) or name in taken:
         mark = zlib.crc32(f"{slug}/{wanted}".encode())
-        plain = _NOT_IN_A_NAME.sub("_", f"mcp__{slug[:12]}__{offer.name}")
+        plain = NOT_IN_A_NAME.sub("_", f"mcp__{slug[:12]}__{offer.name}")
         name = f"{plain[: _LONGEST_NAME - 9]}_{mark:08x}"
     # What the name could not carry, such as Chinese, goes here.
     origin = "" if name == wanted else f"[{slug}: {offer.name}] "
