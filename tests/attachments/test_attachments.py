@@ -152,7 +152,7 @@ def test_an_unusable_file_is_refused_by_name_and_nothing_is_stored(daemon):
         message = refusal(good, {"path": str(project / name)})
         assert name in message and cause in message
     assert "base64" in refusal({"name": "a", "data": "not base64!"})
-    assert "give a path" in refusal({"text": "no name"})
+    assert "must have a path" in refusal({"text": "no name"})
     assert "at most 100" in refusal(*[good] * 101)
     assert daemon.messages(session_id) == []
     assert os.listdir(daemon.folder(session_id)) == ["session.jsonl"]

@@ -82,9 +82,11 @@ def test_bad_input_gets_a_clear_error_and_the_connection_goes_on(daemon):
         (nested % (b"[" * 500_000), "too deep"),
         (nested % (b'"%b"' % (b"x" * 64 * 2**20)), "at most 64 MB"),
         ([call("daemon.ping", 1)] * 10_001, "at most 10,000"),
-        (call("session.get", 1, sessionId=session_id, extra=1), "extra: unknown name"),
-        (call("session.get", 1, session_id=session_id), "sessionId: Field required"),
-        (call("session.get", 1, sessionId=7), "sessionId"),
+        (call("session.get", 1, sessionId=session_id, extra=1), "`extra` is not a param"),
+        (call("session.get", 1, session_id=session_id), "`sessionId` is required."),
+        (call("session.get", 1, sessionId=7), "`sessionId` must be a valid string."),
+        (call("session.list", 1, limit=0), "`limit` must be at least 1."),
+        (call("connection.update", 1, slug="a", proxy="http://["), "`proxy` must be a URL"),
         (call("session.create", 1, workingDirectory="here"), "absolute"),
         *((call("session.get", 1, sessionId=each), "not a path") for each in paths),
         *((call("workspace.get", 1, workspace=each), "not a path") for each in paths),
@@ -97,6 +99,9 @@ def test_bad_input_gets_a_clear_error_and_the_connection_goes_on(daemon):
             connection.sendall(frame + b"\r\n\n")
             assert words in json.loads(replies.readline())["error"]["message"], frame[:200]
     assert daemon.contents(session_id) == ["kept"]
+    assert (
+        daemon.zw("rename", session_id, " ", code=2).stderr == "Error: `name` must not be blank.\n"
+    )
 
     with daemon.raw_socket() as connection:
         connection.sendall(b"POST /rpc HTTP/1.1\r\nHost: a\r\nContent-Length: 99999999\r\n\r\n")

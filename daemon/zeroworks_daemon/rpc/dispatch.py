@@ -11,12 +11,9 @@ from jsonrpcserver.async_dispatcher import dispatch_request
 from jsonrpcserver.dispatcher import to_response
 from jsonrpcserver.request import Request
 from jsonrpcserver.response import to_serializable_one
-from pydantic import ValidationError
 
 from ..model import jsontext, limits
-from ..model.base import explain
 from ..model.errors import (
-    InvalidParams,
     InvalidRequest,
     LimitExceeded,
     MethodNotFound,
@@ -24,6 +21,7 @@ from ..model.errors import (
     StorageError,
     ZeroWorksError,
 )
+from .params import validated
 from .services import Call
 from .table import Method
 
@@ -101,7 +99,7 @@ def too_large() -> bytes:
 def _wrapped(method: Method) -> Callable[[Call, Any], Awaitable[Result]]:
     async def run(call: Call, params: Any) -> Result:
         try:
-            return Success(await method.handler(call, _validated(method, params)))
+            return Success(await method.handler(call, validated(method.params, params)))
         except ZeroWorksError as raised:
             error = raised
         except OSError as raised:
@@ -119,15 +117,6 @@ def _unexpected(name: str) -> ZeroWorksError:
     # The exception's text stays out of the reply: it could hold anything.
     log.exception("%s failed", name)
     return ZeroWorksError(f"{name} failed unexpectedly. See the daemon's log.")
-
-
-def _validated(method: Method, params: Any) -> object:
-    if params and isinstance(params, list):
-        raise InvalidParams("Params go by name: send an object, not an array.")
-    try:
-        return method.params.model_validate(params or {})
-    except ValidationError as error:
-        raise InvalidParams(f"Bad params for {method.name}: {explain(error)}.") from None
 
 
 def _parse(frame: bytes) -> tuple[Any, bool]:

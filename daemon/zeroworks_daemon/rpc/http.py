@@ -23,13 +23,12 @@ class WebTransports:
         self.runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.5)
 
     async def _post(self, request: web.Request) -> web.Response:
-        refusal = web.Response(status=413, body=too_large(), content_type="application/json")
         if (request.content_length or 0) > limits.REQUEST_BYTES:
-            return refusal
+            return _too_large()
         try:
             frame = await request.read()
         except web.HTTPRequestEntityTooLarge:
-            return refusal
+            return _too_large()
         answering = self._dispatcher.answer(frame, Call(self._services, None))
         if reply := await asyncio.shield(self._calls.spawn(answering)):
             return web.Response(body=reply, content_type="application/json")
@@ -59,3 +58,7 @@ class WebTransports:
         finally:
             self._services.peers.unsubscribe(peer)
         return socket
+
+
+def _too_large() -> web.Response:
+    return web.Response(status=413, body=too_large(), content_type="application/json")

@@ -83,7 +83,7 @@ class Labels:
         parent = fields.pop("parent", old.parent)
         parent_id = parent and self.get(slug, parent).id
         if parent_id in self.config(slug).family(old.id):
-            raise InvalidParams("parent: a label cannot be under itself.")
+            raise InvalidParams("A label cannot be under itself.")
         new_id = fields.get("id", old.id)
 
         def change(nodes: list[Json]) -> None:

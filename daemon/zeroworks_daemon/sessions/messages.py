@@ -84,7 +84,7 @@ def _window(log: Log, limit: int, cursor: str | None, around: str | None) -> tup
         first = start = stop = find(log, cursor[1:]) + 1
         last = len(log)
     else:
-        raise InvalidParams("cursor: pass a cursor from an earlier page as it is.")
+        raise InvalidParams("`cursor` must be one from an earlier page, as it was given.")
     size, middle = 0, start
     while stop - start < limit and (start > first or stop < last):
         forwards = stop < last and (start == first or stop - middle <= middle - start)

@@ -58,7 +58,7 @@ class Statuses:
         status_id = self.get(slug, name).id
         successor = self.get(slug, move_to).id if move_to else None
         if successor == status_id:
-            raise InvalidParams("moveTo: that is the status which is being deleted.")
+            raise InvalidParams("Sessions cannot move to the status that is being deleted.")
         where = listing.all_of(
             [listing.facet_is("workspace", slug), listing.facet_is("status", status_id.casefold())]
         )

@@ -41,7 +41,7 @@ class Upload(Params):
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
         if [self.path, self.text, self.data].count(None) != 2 or not (self.path or self.name):
-            raise ValueError("give a path, or a name with either text or data")
+            raise ValueError("must have a path, or a name with either text or data")
         return self
 
 

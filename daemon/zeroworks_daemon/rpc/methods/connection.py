@@ -1,3 +1,4 @@
+import contextlib
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -13,17 +14,17 @@ from ..table import Done, NoParams, method
 
 def _url(*schemes: str) -> AfterValidator:
     def check(text: str) -> str:
-        parts = urlsplit(text)
-        if parts.scheme not in schemes or not parts.hostname:
-            raise ValueError(f"must be a URL that begins with {' or '.join(schemes)}")
-        return text.rstrip("/")
+        with contextlib.suppress(ValueError):
+            if (parts := urlsplit(text)).scheme in schemes and parts.hostname:
+                return text.rstrip("/")
+        raise ValueError(f"must be a URL that begins with {':// or '.join(schemes)}://")
 
     return AfterValidator(check)
 
 
 def _without_password(url: str) -> str:
     if urlsplit(url).password:
-        raise ValueError("must not hold a password, since clients can see it; use apiKey")
+        raise ValueError("must not hold a password, since clients can see it; give it as the key")
     return url
 
 

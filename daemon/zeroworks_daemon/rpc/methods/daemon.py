@@ -18,7 +18,7 @@ class Pong(Record):
     version: str
 
 
-class Status(Record):
+class DaemonStatus(Record):
     version: str
     pid: int
     home: str
@@ -60,10 +60,10 @@ async def ping(call: Call, params: NoParams) -> Json:
 
 
 @method("daemon.status")
-async def status(call: Call, params: NoParams) -> Status:
+async def status(call: Call, params: NoParams) -> DaemonStatus:
     """How the daemon is doing."""
     services = call.services
-    return Status(
+    return DaemonStatus(
         version=VERSION,
         pid=os.getpid(),
         home=str(services.store.home.root),

@@ -68,5 +68,5 @@ async def export(call: Call, params: NewExport) -> Exported:
         await exporter.to_file(store, keys, path, archive=archive, overwrite=params.overwrite)
         return Exported(exported=len(keys), path=params.path)
     if archive:
-        raise InvalidParams("path: an archive needs a file to be written to.")
+        raise InvalidParams("An archive needs a `path` to be written to.")
     return Exported(exported=len(keys), text=await exporter.as_text(store, keys))

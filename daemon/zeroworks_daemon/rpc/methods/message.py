@@ -18,7 +18,7 @@ class MessageQuery(SessionParams):
     @model_validator(mode="after")
     def _one_anchor(self) -> Self:
         if self.cursor is not None and self.around is not None:
-            raise ValueError("give `cursor` or `around`, not both")
+            raise ValueError("can have `cursor` or `around`, not both")
         return self
 
 
