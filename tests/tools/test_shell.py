@@ -74,11 +74,14 @@ def test_no_command_outlives_its_call(agent, daemon, model):
     timed_out = agent.results(session, ("shell", {"command": slow, "timeout": 1}))
     assert timed_out == ["begun\n[Stopped after 1 s.]"] and are_gone(started(agent))
 
-    agent.begin(session, slow)
+    agent.begin(session, f"echo so far; {slow}")
     pids = started(agent)
     assert not are_gone(pids)
     daemon.call("turn.cancel", sessionId=session)
-    assert are_gone(pids) and tool_lines(daemon, session)[-1]["isError"]
+    cancelled = tool_lines(daemon, session)[-1]
+    assert are_gone(pids) and cancelled["isError"]
+    assert cancelled["toolResult"].startswith("so far\n")
+    assert "This call was interrupted" in cancelled["toolResult"]
 
     for delete in (
         lambda each: daemon.call("session.delete", sessionIds=[each], confirm=True),

@@ -8,13 +8,14 @@ import time
 from collections.abc import Mapping
 
 from ..model import jsontext
-from ..model.base import Json
 from ..model.errors import StorageError, ZeroWorksError
 from ..model.ids import SessionKey
 from ..model.message import Message
+from .context.pieces import INTERRUPTED
 from .context.results import digest, result_allowance
 from .kit import Kit
 from .tools.base import Action, Output, Tool, ToolError, Workplace
+from .tools.process import CutShort
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ class Calls:
         sessions = self._kit.store.sessions
         session = await sessions.get(self._key)
         place = Workplace(session, self._turn_id, sessions.folder(self._key), window)
-        began = None
+        began = output = None
         try:
             action = await asyncio.to_thread(self._fit_to_show, await _prepared(line, tools, place))
             line = await self._note(line, tool_target=action.target)
@@ -44,6 +45,13 @@ class Calls:
             async with self.recorder.watching(place, action, grant):
                 began = time.monotonic()
                 output = await action.run(grant)
+        except asyncio.CancelledError as cancel:
+            if began and isinstance(cancel, CutShort):
+                text = cancel.output.decode(errors="replace").rstrip()
+                output = Output(f"{text}\n[{INTERRUPTED}]", is_error=True) if text else None
+            if output:  # Otherwise the turn's ending closes the call.
+                await self._close(line, output, began, window)
+            raise
         except StorageError:
             raise
         except (ToolError, ZeroWorksError, OSError) as error:
@@ -51,12 +59,7 @@ class Calls:
         except Exception as error:
             log.exception("The tool %s crashed", line.tool_name)
             output = Output(f"The tool crashed: {type(error).__name__}: {error}", is_error=True)
-        await self._note(
-            line,
-            tool_target=line.tool_target or self._redact(_intended_target(line)),
-            tool_duration=round((time.monotonic() - began) * 1000) if began else 0,
-            **await self._outcome(line, output, window),
-        )
+        await self._close(line, output, began, window)
 
     def _fit_to_show(self, action: Action) -> Action:
         diff = action.diff and self._redact(action.diff)
@@ -64,7 +67,8 @@ class Calls:
             diff = f"{diff[:_LONGEST_DIFF]}\n[{len(diff) - _LONGEST_DIFF:,} more characters]\n"
         return dataclasses.replace(action, target=self._redact(action.target), diff=diff)
 
-    async def _outcome(self, line: Message, output: Output, window: int) -> Json:
+    async def _close(self, line: Message, output: Output, began: float | None, window: int) -> None:
+        duration = round((time.monotonic() - began) * 1000) if began else 0
         text = await asyncio.to_thread(self._redact, output.text)
         allowance = result_allowance(window, is_whole=line.tool_name == "skill")
         shown = await asyncio.to_thread(digest, text, line.id, allowance)
@@ -73,13 +77,16 @@ class Calls:
             path = f"long_responses/{line.id}.txt"
             whole = await asyncio.to_thread(lambda: jsontext.valid_text(text).encode())
             await self._kit.store.folders.add_file(self._key, path, whole)
-        return {
-            "tool_status": "error" if output.is_error else "completed",
-            "is_error": output.is_error,
-            "tool_result": shown,
-            "tool_result_path": path,
-            "attachments": await self._kit.attachments.store_pictures(self._key, output.pictures),
-        }
+        await self._note(
+            line,
+            tool_target=line.tool_target or self._redact(_intended_target(line)),
+            tool_duration=duration,
+            tool_status="error" if output.is_error else "completed",
+            is_error=output.is_error,
+            tool_result=shown,
+            tool_result_path=path,
+            attachments=await self._kit.attachments.store_pictures(self._key, output.pictures),
+        )
 
     async def _note(self, line: Message, **fields: object) -> Message:
         line = line.model_copy(update=fields)

@@ -26,6 +26,14 @@ class Ended(NamedTuple):
     stopped_after: str | None  # The limit that it met.
 
 
+class CutShort(asyncio.CancelledError):
+    """A cancel that met a running program, with what that had written."""
+
+    def __init__(self, output: bytes) -> None:
+        super().__init__()
+        self.output = output
+
+
 def system_program(name: str) -> str | None:
     """A program for the daemon's own use, which a session's PATH has no say in."""
     folders = filter(os.path.isabs, (*os.get_exec_path(), *_SYSTEM_FOLDERS))
@@ -71,15 +79,17 @@ async def run_program(
         loop.add_reader(output.descriptor, collect)
         loop.add_reader(lifeline.fileno(), settle, None)
         try:
-            limit = await outcome
-        finally:
-            timer.cancel()
-            loop.remove_reader(output.descriptor)
-            loop.remove_reader(lifeline.fileno())
-            lifeline.close()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                await asyncio.to_thread(process.wait, _ENDING_SECONDS)
-        output.read()
+            try:
+                limit = await outcome
+            finally:
+                timer.cancel()
+                loop.remove_reader(output.descriptor)
+                loop.remove_reader(lifeline.fileno())
+                lifeline.close()
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    await asyncio.to_thread(process.wait, _ENDING_SECONDS)
+        except asyncio.CancelledError:
+            raise CutShort(output.kept()) from None
         return Ended(output.kept(), process.returncode, limit)
 
 
@@ -102,6 +112,8 @@ class _Output:
             del self._end[:-_KEPT_AT_EACH_END]
 
     def kept(self) -> bytes:
+        """With what is still in the pipe."""
+        self.read()
         dropped = self.size - len(self._start) - len(self._end)
         gap = f"\n[{dropped:,} bytes of output were not kept]\n" if dropped else ""
         return b"".join((self._start, gap.encode(), self._end))
