@@ -113,10 +113,12 @@ def test_glob_and_grep_see_what_git_sees(agent):
     session = agent.session()
     ignore = (
         "# c\n*.log\n!keep.log\n/top\nbuild/\ndocs/**/draft*\n[a-c].tmp\nout/**\n!out/o\n\\#x\n"
+        "*.[a-Z]z\nv[[:digit:]]\n"
     )
     names = (
         "a.log keep.log top src/top src/build/x build.py lib/build docs/draft1 docs/a/b/draft2 "
-        "docs/final b.tmp d.tmp out/n out/o #x src/a.py src/深/b.py src/c.ts src/gen.py src/x.log"
+        "docs/final b.tmp d.tmp out/n out/o #x src/a.py src/深/b.py src/c.ts src/gen.py src/x.log "
+        "v1 vx"
     )
     agent.write({name: f"line\r\nneedle {name}\r\n" for name in names.split()})
     agent.write({".gitignore": ignore, "src/.gitignore": "\ufeffgen.py\r\n!x.log\r\n"})

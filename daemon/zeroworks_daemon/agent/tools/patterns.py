@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 _MATCH_SECONDS = 2.0
 _LONGEST_PATTERN = 2000
 _MOST_REPEATS = 100_000
-_GLOB_PART = re.compile(r"(?<![^/])\*\*(?:/|$)|\*+|\[[!^]?+.[^\]]*\]|\\.|.", re.DOTALL)
+_GLOB_PART = re.compile(
+    r"(?<![^/])\*\*(?:/|$)|\*+|\[[!^]?+(?>\[:\w+:\]|.)(?:\[:\w+:\]|[^\]])*+\]|\\.|.", re.DOTALL
+)
 _WILDCARDS = {"**/": "(?:.*/)?", "?": "[^/]"}
 _ALTERNATIVES = {"{": "(?:", ",": "|", "}": ")"}
 

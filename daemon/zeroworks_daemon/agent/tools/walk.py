@@ -9,6 +9,7 @@ from pathlib import Path
 from ...model.errors import ZeroWorksError
 from ...model.limits import MB
 from ..attachments.files import read_whole
+from .base import ToolError
 from .patterns import Pattern, glob_expression
 
 
@@ -20,11 +21,16 @@ class _IgnoreFile:
         for line in text.splitlines():
             rule = line if line.endswith("\\ ") else line.rstrip(" ")
             ignores, rule = not rule.startswith("!"), rule.removeprefix("!")
-            if line.startswith("#") or not rule.strip("/"):
+            expression = glob_expression(rule.strip("/"))
+            if (
+                line.startswith("#")
+                or not expression
+                or ("[" in rule and not _is_valid(expression))
+            ):
                 continue
             if not runs or runs[-1][0] != ignores:
                 runs.append((ignores, [], []))
-            expression = glob_expression(rule.strip("/")) + ("/" if rule[-1] == "/" else "/?")
+            expression += "/" if rule[-1] == "/" else "/?"
             (runs[-1][2] if "/" in rule.rstrip("/") else runs[-1][1]).append(expression)
         self._runs = [(sign, _any_of(names), _any_of(paths)) for sign, names, paths in runs[::-1]]
 
@@ -34,6 +40,15 @@ class _IgnoreFile:
             if (names and names.search(name)) or (paths and paths.search(path[self._skip :])):
                 return ignores
         return None
+
+
+def _is_valid(expression: str) -> bool:
+    """Git puts up with a range such as `[a-Z]`, so people never learn that it is wrong."""
+    try:
+        Pattern(expression)
+    except ToolError:
+        return False
+    return True
 
 
 def _any_of(expressions: list[str]) -> Pattern | None:
