@@ -88,6 +88,9 @@ def test_forks_and_rewinds_get_the_history_that_they_name(daemon, tmp_path):
     agent.write(home / "sessions/agent.jsonl")
     write(home / "session_index.jsonl", [{"id": THREAD, "thread_name": n} for n in ("旧", "新")])
     write(home / "history.jsonl", [{"text": "one"}])
+    # `unzstd` leaves the packed file beside its copy.
+    for packed in (THREAD, f"{THREAD}_{PART}"):
+        write(home / "sessions/2026/05/05" / f"{name(packed)}.zst", [b"packed"])
 
     result = daemon.call("session.import", path=str(home))
     found = {(s["name"], s["isArchived"]): daemon.contents(s["id"]) for s in result["sessions"]}
@@ -95,13 +98,16 @@ def test_forks_and_rewinds_get_the_history_that_they_name(daemon, tmp_path):
         ("新", False): ["one", "1", "instead", "3"],
         (None, True): ["one", "1", "instead", "3", "forked", "4"],
     }
-    assert len(result["skipped"]) == 2 and not result["incomplete"]
+    assert len(result["skipped"]) == 4 and not result["incomplete"]
 
     daemon.call("workspace.create", name="Other")
     alone = fork.write(tmp_path / "alone" / name(FORK))
     result = daemon.call("session.import", workspace="other", path=str(alone))
     assert result["sessions"][0]["messageCount"] == 2
     assert "missing" in result["incomplete"][0]["reason"]
+    packed = write(alone.with_name(f"{name(PART)}.zst"), [b"packed"])
+    (skipped,) = daemon.call("session.import", path=str(alone))["skipped"]
+    assert f"continues {packed}, which is compressed" in skipped["reason"]
 
 
 def test_older_layouts(daemon, tmp_path):

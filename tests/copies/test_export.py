@@ -1,5 +1,7 @@
 import json
+import os
 import stat
+import sys
 import zipfile
 
 from tests.copies.recordings import png, write
@@ -59,6 +61,8 @@ def test_an_archive_restores_sessions_whole_in_another_home(daemon, make_daemon)
     child = daemon.call("session.fork", sessionId=parent)["id"]
     status = daemon.call("status.create", label="On Hold", category="closed")
     daemon.call("session.update", sessionIds=[parent], isFlagged=True, sessionStatus=status["id"])
+    if sys.platform == "linux":  # As from unpacking a zip that Chinese Windows made.
+        write(daemon.folder(child) / "scratch" / os.fsdecode("名".encode("gbk")), [b"x"])
     daemon.zw("export", parent, child, "-o", "备份.zip")
     archive = daemon.project / "备份.zip"
     assert stat.S_IMODE(archive.stat().st_mode) == 0o600
@@ -79,6 +83,15 @@ def test_an_archive_restores_sessions_whole_in_another_home(daemon, make_daemon)
     for home in (other, daemon):
         again = json.loads(home.zw("import", archive, "--json").stdout)
         assert [each["isKnown"] for each in again["skipped"]] == [True, True]
+
+    # The Finder writes names as UTF-8 without saying so.
+    plain = daemon.project / "finder.zip"
+    with zipfile.ZipFile(plain, "w") as packed:
+        packed.writestr(INSIDE + "session.jsonl", LOG)
+        packed.writestr(INSIDE + "attachments/___.png", png())
+    plain.write_bytes(plain.read_bytes().replace(b"___", "图".encode()))
+    other.call("session.import", path=str(plain))
+    assert (other.folder("260101-calm-lake") / "attachments/图.png").read_bytes() == png()
 
 
 def test_an_archive_cannot_leave_its_folder_or_expand_without_bound(daemon, tmp_path):

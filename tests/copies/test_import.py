@@ -60,6 +60,8 @@ def test_what_is_no_transcript_is_skipped_with_its_reason(daemon, tmp_path):
     skipped = reasons(result["skipped"])
     assert skipped.keys() == expected.keys()
     assert [name for name, words in expected.items() if words not in skipped[name]] == []
+    misnamed = simple("misnamed").write(tmp_path / "lines.json")
+    assert daemon.call("session.import", path=str(misnamed))["sessions"]
     assert daemon.refused("session.import", path=str(tmp_path / "nowhere")).kind == "not_found"
 
 

@@ -1,8 +1,10 @@
 """Taking sessions out: as Markdown to read, or as an archive that an import restores."""
 
 import asyncio
+import contextlib
 import io
 import itertools
+import os
 import zipfile
 from pathlib import Path
 from typing import BinaryIO
@@ -71,12 +73,13 @@ async def _write_archive(store: Store, keys: list[SessionKey], file: BinaryIO) -
                 if (path := store.workspaces.folder(slug) / name).is_file():
                     archive.write(path, f"{slug}/{name}")
             for key in keys:
-                folder = store.sessions.folder(key)
+                folder, place = store.sessions.folder(key), f"{key.workspace}/sessions/{key.id}"
                 # The log goes first: the files that it names are on disk before it does.
-                archive.write(
-                    folder / SESSION_FILE, f"{key.workspace}/sessions/{key.id}/{SESSION_FILE}"
-                )
+                archive.write(folder / SESSION_FILE, f"{place}/{SESSION_FILE}")
                 for name in carrying.files_in(folder):
-                    archive.write(folder / name, f"{key.workspace}/sessions/{key.id}/{name}")
+                    # In `scratch/`, a command can leave a name that is not UTF-8, or remove a file.
+                    valid = os.fsencode(name).decode(errors="backslashreplace")
+                    with contextlib.suppress(FileNotFoundError):
+                        archive.write(folder / name, f"{place}/{valid}")
 
     await asyncio.to_thread(write)

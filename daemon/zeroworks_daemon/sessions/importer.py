@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import sqlite3
-import zipfile
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -149,7 +148,7 @@ class _Import:
                 await self._place(await asyncio.to_thread(reading()(readers[place])), None)
             self._meter.advance()
 
-        with await asyncio.to_thread(reading()(zipfile.ZipFile), path) as archive:
+        with await asyncio.to_thread(stored.open_archive, path) as archive:
             readers = await asyncio.to_thread(stored.in_archive, archive, path)
             self._meter.total += len(readers)
             await for_each(readers, take)

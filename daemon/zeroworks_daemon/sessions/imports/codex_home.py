@@ -10,6 +10,7 @@ from pathlib import Path
 from ...model.base import Json
 from ...store.outline import parse_line, read_lines
 from .conversation import object_of, text_of
+from .original import Skip
 
 # After a rewind a thread goes on in a new file, which has its own id after the thread's.
 _ROLLOUT = re.compile(r"rollout-[\dT-]{19}-([0-9a-f-]{36})(?:_([0-9a-f-]{36}))?\.jsonl(?:\.zst)?")
@@ -20,12 +21,14 @@ _MOST_ANCESTORS = 200
 def earlier_parts(paths: list[Path]) -> set[Path]:
     """The rollouts whose thread goes on in a later one."""
     threads: dict[str, list[Path]] = {}
-    for path in sorted(paths, key=lambda path: path.name):
+    for path in sorted(paths, key=_unpacked_name):
         if match := _ROLLOUT.fullmatch(path.name):
-            parts = threads.setdefault(match[1], [])
-            parts.append(path)
+            threads.setdefault(match[1], []).append(path)
     return {
-        path for *earlier, last in threads.values() for path in earlier if path.name != last.name
+        path
+        for *earlier, last in threads.values()
+        for path in earlier
+        if _unpacked_name(path) != _unpacked_name(last)
     }
 
 
@@ -42,10 +45,11 @@ def with_ancestors(
     if base := object_of(object_of(first.get("payload")).get("history_base")):
         earlier = _rollouts(_home_of(path)).get(text_of(base.get("thread_id")))
         end = base.get("end_ordinal_exclusive")
-        if earlier in (None, path) or type(end) is not int or depth >= _MOST_ANCESTORS:
+        if earlier is None or earlier == path or type(end) is not int or depth >= _MOST_ANCESTORS:
             flaws.append("its earlier messages are in another rollout, which is missing")
+        elif earlier.suffix == ".zst":
+            raise Skip(f"continues {earlier}, which is compressed: unpack that with `unzstd`")
         else:
-            assert earlier is not None
             inherited = with_ancestors(earlier, records_of(earlier), records_of, flaws, depth + 1)
             next(inherited)
             yield from itertools.takewhile(lambda each: _is_before(each, end), inherited)
@@ -67,6 +71,10 @@ def forget() -> None:
     _thread_names.cache_clear()
 
 
+def _unpacked_name(path: Path) -> str:
+    return path.name.removesuffix(".zst")
+
+
 def _is_before(record: Json, end: int) -> bool:
     ordinal = record.get("ordinal")
     return type(ordinal) is not int or ordinal < end
@@ -81,7 +89,8 @@ def _rollouts(home: Path) -> dict[str, Path]:
     paths = itertools.chain(
         home.glob("rollout-*"), *((home / each).rglob("rollout-*") for each in _FOLDERS)
     )
-    return {m[2] or m[1]: path for path in paths if (m := _ROLLOUT.fullmatch(path.name))}
+    packed_first = sorted(paths, key=lambda path: path.suffix != ".zst")
+    return {m[2] or m[1]: path for path in packed_first if (m := _ROLLOUT.fullmatch(path.name))}
 
 
 @functools.lru_cache(maxsize=4)

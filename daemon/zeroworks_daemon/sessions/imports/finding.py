@@ -38,10 +38,10 @@ class Found:
     skipped: dict[Path, str] = field(default_factory=dict)
 
 
-def usual_folders(claude_home: str | None, codex_home: str | None) -> list[History]:
+def usual_folders(claude_folder: str | None, codex_folder: str | None) -> list[History]:
     user = Path.home()
-    claude = Path(claude_home or os.environ.get("CLAUDE_CONFIG_DIR") or user / ".claude")
-    codex = Path(codex_home or os.environ.get("CODEX_HOME") or user / ".codex")
+    claude = Path(claude_folder or os.environ.get("CLAUDE_CONFIG_DIR") or user / ".claude")
+    codex = Path(codex_folder or os.environ.get("CODEX_HOME") or user / ".codex")
     craft = sorted(entry.path for entry in subfolders(user / ".craft-agent" / "workspaces"))
     places = [
         ("claude-code", claude / "projects"),

@@ -15,7 +15,7 @@ from ...store.home import SESSION_FILE
 from ...store.outline import is_blank, looks_like_header, parse_line, read_lines
 from .. import carrying
 from ..definitions import Definitions
-from .original import Opener, Original, Skip, fault_in, opener
+from .original import Opener, Original, Skip, fault_in, opener, reading
 
 # An archive may expand to this many times its size. Ours stay below 230, whatever is in them.
 _MOST_EXPANSION = 300
@@ -32,8 +32,9 @@ def is_session_folder(folder: PurePath) -> bool:
 def from_file(path: Path) -> Original:
     folder = path.parent
     is_at_home = path.name == SESSION_FILE and is_session_folder(folder)
-    names = carrying.files_in(folder, () if is_at_home else carrying.OWN_FOLDERS)
-    files = {name: opener(folder / name) for name in names if path.name == SESSION_FILE}
+    only = () if is_at_home else carrying.OWN_FOLDERS
+    names = carrying.files_in(folder, only) if path.name == SESSION_FILE else []
+    files = {name: opener(folder / name) for name in names}
     original = _original(str(path), opener(path), files, folder.name if is_at_home else "")
     if is_at_home and (original.header.get("sessionStatus") or original.header.get("labels")):
         workspace = folder.parent.parent
@@ -50,6 +51,15 @@ def is_session(path: Path, start: bytes) -> bool:
     if "type" in first or "instructions" in first:
         return False
     return path.name == SESSION_FILE or first.keys() >= {"id", "createdAt", "lastUsedAt"}
+
+
+def open_archive(path: Path) -> zipfile.ZipFile:
+    """Many programs write names as UTF-8 without marking them so."""
+    with reading():
+        try:
+            return zipfile.ZipFile(path, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            raise Skip("holds a name that is not UTF-8: unpack it, and import the folder") from None
 
 
 def in_archive(archive: zipfile.ZipFile, path: Path) -> dict[str, Callable[[], Original]]:

@@ -1,5 +1,6 @@
 """Reading one transcript, of whichever tool wrote it."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterator
@@ -14,7 +15,6 @@ from .original import Original, Skip, fault_in
 
 # One of the first lines gives a transcript away, so a large file of another kind is left quickly.
 _LINES_TO_RECOGNISE = 50
-_NOT_A_TRANSCRIPT = "is not a transcript of Claude Code or Codex, a session or an archive"
 
 
 def read(path: Path, named: bool) -> Original:
@@ -34,7 +34,8 @@ def read(path: Path, named: bool) -> Original:
             identity = _read_codex(path, itertools.chain(start, records), out, named)
             break
     else:
-        raise Skip(_NOT_A_TRANSCRIPT if start else "is empty")
+        other = "is not a transcript of Claude Code or Codex, a session or an archive"
+        raise Skip(other if start else "is empty")
     return out.finish(str(path), identity, int(status.st_mtime * 1000))
 
 
@@ -53,8 +54,10 @@ def _records(path: Path, flaws: list[str]) -> Iterator[Json]:
     unreadable, first_fault, cause, has_records = 0, "", "", False
     with open(path, "rb") as file:
         if path.suffix == ".json":
-            yield from _first_codex_layout(file.read(limits.LINE_BYTES + 1))
-            return
+            if records := _first_codex_layout(file.read(limits.LINE_BYTES + 1)):
+                yield from records
+                return
+            file.seek(0)
         for number, (_, line) in enumerate(read_lines(file), 1):
             try:
                 # Zeros are what a power cut leaves before the next line.
@@ -76,13 +79,10 @@ def _records(path: Path, flaws: list[str]) -> Iterator[Json]:
         flaws.append(first_fault + others)
 
 
-def _first_codex_layout(content: bytes) -> Iterator[Json]:
-    """In April 2025 a rollout was one JSON document."""
-    try:
+def _first_codex_layout(content: bytes) -> list[Json]:
+    """In April 2025 a rollout was one JSON document. Anything else gives no records."""
+    with contextlib.suppress(ValueError, KeyError):
         document = parse_line(content)
-    except ValueError:
-        raise Skip(_NOT_A_TRANSCRIPT) from None
-    if not ("session" in document and "items" in document):
-        raise Skip(_NOT_A_TRANSCRIPT)
-    yield {"type": "session_meta", "payload": object_of(document["session"])}
-    yield from objects_of(document["items"])
+        meta = {"type": "session_meta", "payload": object_of(document["session"])}
+        return [meta, *objects_of(document["items"])]
+    return []
