@@ -184,6 +184,10 @@ def test_the_projects_instructions_are_in_the_prompt(daemon, model):
     assert system.index("用中文写提交信息") < system.index("Use tabs.")
     assert str(inner) in system and "not for the model" not in system
 
+    (inner / "AGENTS.md").write_bytes("用制表符".encode("gb18030"))
+    events = run_turn(daemon, daemon.new_session(name="x", workingDirectory=str(inner)))
+    assert [each for each in events if "AGENTS.md is not UTF-8" in each.get("text", "")]
+
 
 def test_the_summariser_learns_a_window_that_was_only_assumed(daemon, model):
     model.window = 8192

@@ -124,7 +124,8 @@ def test_an_unusable_file_is_refused_by_name_and_nothing_is_stored(daemon):
         "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(600), "old Office format"),
         "page.xls": (b"<html>", "Save it again"),
         "bomb.docx": (bomb, "unpacks to more than 512 MB"),
-        "gbk.csv": ("名称,数量".encode("gbk"), "save it as UTF-8"),
+        "gbk.csv": ("名称,数量𠮷".encode("gb18030"), "GBK or UTF-16, save it as UTF-8"),
+        "wide.txt": ("名称 name".encode("utf-16"), "UTF-16, save it as UTF-8"),
         "program": (b"\x7fELF\0\0\0", "not UTF-8 text"),
         "cut.png": (samples.image(400, 400)[:200], "damaged image"),
         "photo.heic": (b"\0\0\0\x18ftypheic" + bytes(50), "PNG or JPEG"),
@@ -186,12 +187,12 @@ def test_long_text_and_files_named_by_other_programs(daemon, model):
     assert len(daemon.call("file.list", sessionId=session_id)["files"]) == len(attachments)
 
     session_id = daemon.new_session()
-    long = "开头" + "很长的日志。\n" * 200_000 + "结尾在此"
+    long = "开头" + "很长的日志。\r\n" * 200_000 + "结尾在此"
     run_turn(daemon, session_id, attachments=[{"name": "log.txt", "text": long}])
     path = daemon.messages(session_id)[0]["attachments"][0]["storedPath"]
     assert "开头很长的日志" in model.last.text and model.last.tokens < 8000
     assert f'read_result with id "{path}"' in model.last.text
-    model.will(calls(("read_result", {"id": path, "offset": len(long) - 4})))
+    model.will(calls(("read_result", {"id": path, "offset": len(long) - 200_000 - 4})))
     run_turn(daemon, session_id)
     assert model.last.results == ["结尾在此"]
-    assert daemon.zw("cat", session_id, "log.txt").stdout == long
+    assert daemon.zw("cat", session_id, "log.txt").stdout == long.replace("\r", "")

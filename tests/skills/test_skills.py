@@ -70,7 +70,7 @@ def test_frontmatter_as_people_write_it(daemon):
     head, tail = wanted.split(" is ")
     readable = {
         "colon": f"---\ndescription: {wanted}\nargument-hint: [a] [b]\n---\n",
-        "windows": f"\ufeff---\r\nname: x\r\ndescription: {wanted}\r\n---\r\nBody",
+        "windows": f"\ufeff---\r\nname: x # why\r\ndescription: {wanted}\r\n---\r\nBody",
         "quoted": f'\n--- \ndescription: "{wanted}" # why\n---',
         "folded": f"---\ndescription: >-\n  {head}\n\n  is {tail}\nlicense: MIT\n---\n",
         "wrapped": f"---\nmetadata:\n  description: no\ndescription:\n  {head}\n  is {tail}\n---\n",
@@ -79,7 +79,7 @@ def test_frontmatter_as_people_write_it(daemon):
     broken = {
         "bare": (b"# Title", "two `---` lines"),
         "silent": (b"---\nname: x\n---\n", "no `description:`"),
-        "gbk": ("---\ndescription: 周报\n---\n".encode("gbk"), "not UTF-8"),
+        "gbk": ("---\ndescription: 周报\n---\n".encode("gbk"), "save it as UTF-8"),
         "huge": (b"x" * 2_000_000, "larger than 1 MB"),
     }
     shelf = daemon.home / "workspaces/main/skills"
@@ -92,6 +92,7 @@ def test_frontmatter_as_people_write_it(daemon):
     assert {slug: skills[slug]["description"] for slug in readable} == dict.fromkeys(
         readable, wanted
     )
+    assert skills["windows"]["name"] == "x"
     for slug, (_, cause) in broken.items():
         assert cause in skills[slug]["problem"] and not skills[slug]["isOffered"]
     assert "bare/SKILL.md must begin" in daemon.zw("skill", "list").stderr

@@ -99,6 +99,9 @@ class Turn:
         prompt = await asyncio.to_thread(
             system_prompt, session, place.directory, skills, model.window
         )
+        if "\ufffd" in prompt:
+            garbled = "An AGENTS.md is not UTF-8, so the model gets it garbled. Save it as UTF-8."
+            self.stream.notify("warning", garbled)
         offered = (
             tool.spec
             for tool in self._tools.values()

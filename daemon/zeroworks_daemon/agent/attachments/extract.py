@@ -60,13 +60,14 @@ def _excel(file: BinaryIO) -> Iterator[str]:
 
     values = openpyxl.load_workbook(file, read_only=True, data_only=True)
     formulas = openpyxl.load_workbook(file, read_only=True)
+    is_uncalculated = _is_uncalculated(file)
     for sheet, written in zip(values.worksheets, formulas.worksheets, strict=True):
         yield f"## Sheet {sheet.title}{'' if sheet.sheet_state == 'visible' else ' (hidden)'}"
         # Some programs state a wrong size, which would cut the sheet short.
         for each in (sheet, written):
             each.reset_dimensions()
         # Parsing is the whole cost, so the second pass is only for a formula with no saved value.
-        second_pass = written.iter_rows(values_only=True) if _is_uncalculated(file) else ()
+        second_pass = written.iter_rows(values_only=True) if is_uncalculated else ()
         rows = itertools.zip_longest(sheet.iter_rows(), second_pass, fillvalue=())
         for number, (row, sources) in enumerate(rows, 1):
             cells = [

@@ -27,7 +27,9 @@ def text_of(path: Path) -> str:
     try:
         return io.TextIOWrapper(io.BytesIO(read_whole(path, LARGEST_SKILL)), "utf-8-sig").read()
     except UnicodeDecodeError:
-        raise BadFile(f"{path} is not UTF-8 text.") from None
+        raise BadFile(
+            f"{path} is not UTF-8 text. If it is GBK or UTF-16, save it as UTF-8."
+        ) from None
 
 
 def frontmatter(text: str, origin: object) -> dict[str, str]:
@@ -37,7 +39,8 @@ def frontmatter(text: str, origin: object) -> dict[str, str]:
     fields = {name.lower(): _value(written) for name, written in _ENTRY.findall(block[1])}
     if not fields.get("description"):
         raise BadFile(f"{origin} has no `description:`, which tells the model when to use it.")
-    return fields
+    # A description may well hold a `#` that is no comment.
+    return fields | {"name": fields.get("name", "").partition(" #")[0]}
 
 
 def _value(written: str) -> str:
@@ -63,7 +66,7 @@ def _skill_in(folder: Path, fingerprint: int) -> Skill:
         return Skill(slug=folder.name, name=folder.name, path=str(folder), problem=str(error))
     return Skill(
         slug=folder.name,
-        name=fields.get("name") or folder.name,
+        name=fields["name"] or folder.name,
         description=fields["description"],
         path=str(folder),
         is_offered=not fields.get("disable-model-invocation", "").lower().startswith("true"),

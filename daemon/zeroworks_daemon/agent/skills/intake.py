@@ -48,6 +48,6 @@ def _is_skill(folder: Path) -> bool:
 
 def _slug_of(file: Path, chosen: str | None) -> str:
     """Raises BadFile if the skill is unusable."""
-    name = frontmatter(text_of(file), file).get("name", "").partition(" #")[0]
+    name = frontmatter(text_of(file), file)["name"]
     fallback = file.parent.name if file.name == SKILL_FILE else file.stem
     return chosen or slugify(name or fallback, "skill")

@@ -128,18 +128,20 @@ def _whole_text(place: Workplace, name: str, log: Log) -> str:
         line = log.message(log.position(name))
         if not line.tool_result_path:
             return line.tool_result or line.content
-        path = line.tool_result_path
-    else:
-        lines = (Message.salvage(each)[0] for _, each in log.backwards() if "attachments" in each)
-        attachments = (each for line in lines for each in line.attachments)
-        attachment = next(
-            (each for each in attachments if name in (each.stored_path, each.name)), None
-        )
-        if attachment is None:
-            raise ToolError(f"This session has no result or attachment {name!r}.")
-        if attachment.type != "text" and not attachment.markdown_path:
-            raise ToolError(f"{attachment.name} has no text.")
-        path = attachment.markdown_path or attachment.stored_path or ""
+        return _stored_text(place, line.tool_result_path)
+    lines = (Message.salvage(each)[0] for _, each in log.backwards() if "attachments" in each)
+    attachments = (each for line in lines for each in line.attachments)
+    attachment = next((each for each in attachments if name in (each.stored_path, each.name)), None)
+    if attachment is None:
+        raise ToolError(f"This session has no result or attachment {name!r}.")
+    if attachment.type != "text" and not attachment.markdown_path:
+        raise ToolError(f"{attachment.name} has no text.")
+    # With plain line ends, as the model got its start, so that the offsets agree.
+    text = _stored_text(place, attachment.markdown_path or attachment.stored_path or "")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _stored_text(place: Workplace, path: str) -> str:
     return read_whole(stored_file(place.folder, path)).decode("utf-8-sig", "replace")
 
 

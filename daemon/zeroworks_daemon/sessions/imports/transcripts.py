@@ -35,7 +35,7 @@ def read(path: Path, named: bool) -> Original:
             break
     else:
         other = "is not a transcript of Claude Code or Codex, a session or an archive"
-        raise Skip(other if start else "is empty")
+        raise Skip("; ".join([other, *out.flaws]) if start else "is empty")
     return out.finish(str(path), identity, int(status.st_mtime * 1000))
 
 
