@@ -33,6 +33,8 @@ def test_a_fork_ends_at_the_last_completed_turn_or_at_a_message(daemon):
 
     child = fork(daemon, parent)
     assert daemon.contents(child["id"]) == ["one", "1", "two", "2", "changed"]
+    header = daemon.on_disk(child["id"])[0]
+    assert (header["messageCount"], header["preview"]) == (5, "one")
     assert (child["name"], child["parentSessionId"]) == ("报表 (fork)", parent)
     assert (child["permissionMode"], child["enabledSourceSlugs"]) == ("safe", ["db"])
     assert child["workingDirectory"] == str(daemon.project)
@@ -132,6 +134,7 @@ def test_a_running_session_is_forked_without_its_turn_or_queue(daemon, model):
         events.wait_for("message.delta", lambda event: "half" in json.dumps(event))
         child = fork(daemon, parent)
         assert daemon.contents(child["id"]) == ["one", "1"]
+        assert daemon.on_disk(child["id"])[0]["messageCount"] == 2
         assert (child["activity"], child["queuedTurns"]) == ("idle", [])
         second.set()
         events.wait_for("turn.ended")

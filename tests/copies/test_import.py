@@ -45,6 +45,8 @@ def test_what_is_no_transcript_is_skipped_with_its_reason(daemon, tmp_path):
 
     result = daemon.call("session.import", path=str(tmp_path))
     assert [daemon.contents(each["id"]) for each in result["sessions"]] == [["问题", "答案"]] * 2
+    header = daemon.on_disk(result["sessions"][0]["id"])[0]
+    assert (header["messageCount"], header["preview"]) == (2, "问题")
     assert reasons(result["incomplete"]) == {"torn.jsonl": "line 4 is not UTF-8 text"}
     expected = {
         "empty.jsonl": "is empty",

@@ -51,6 +51,7 @@ def test_only_the_conversation_travels_and_what_is_missing_is_named(daemon):
         "急"
     ]
     *lines, summary = daemon.messages(copy["id"])
+    assert daemon.on_disk(copy["id"], "target")[0]["messageCount"] == len(lines) + 1
     assert [each["content"] for each in lines] == [each["content"] for each in before]
     assert lines[3]["type"] == "info" and "changes" not in lines[3] and lines[-1]["isWithdrawn"]
     assert sent["isExtract"] and summary["isExtract"] and summary["summaryKind"] == "handoff"

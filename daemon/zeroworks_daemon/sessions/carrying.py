@@ -11,8 +11,9 @@ from pathlib import Path
 
 from ..model import jsontext
 from ..model.base import Json
+from ..model.message import preview_of
+from ..model.session import with_changes
 from ..store.home import SET_ASIDE_FILE
-from ..store.log import Log
 
 OWN_FOLDERS = ("attachments/", "long_responses/", "changes/")
 UNANSWERED = {"toolStatus": "error", "isError": True, "toolResult": "The call did not finish."}
@@ -24,29 +25,10 @@ _FROM_OWN_FOLDER = re.compile(r"(?:.*[/\\])?((?:attachments|long_responses)[/\\]
 _MENTIONED_RESULT = re.compile(rb"long_responses/[\w.-]*\w")
 
 
-def completed_length(log: Log) -> int:
-    """How many lines there are up to the end of the last completed turn."""
-    follower = "user"
-    for position, line in log.backwards():
-        kind = line["type"]
-        if kind not in ("user", "assistant", "tool") or is_unsent(line):
-            continue
-        if kind == "assistant" and follower == "user" and _reads_as_final(line):
-            return length_through(log, position, ("changes", "summary"))
-        follower = kind
-    return 0
-
-
-def length_through(log: Log, position: int, closing: tuple[str, ...]) -> int:
-    """How many lines there are up to this one, with the lines of these types that follow it."""
-    length = position + 1
-    for later in range(length, len(log)):
-        line = log.record(later)
-        if line["type"] in closing:
-            length = later + 1
-        elif not is_unsent(line):
-            break
-    return length
+def overview(count: int, records: Iterable[Json]) -> Json:
+    """What a header says of its messages, for a list that reads no further."""
+    asked = (line["content"] for line in records if line["type"] == "user" and line["content"])
+    return with_changes({"messageCount": count}, {"preview": next(map(preview_of, asked), None)})
 
 
 def is_unsent(line: Json) -> bool:
@@ -121,10 +103,6 @@ def travels(name: str) -> bool:
     first = name.partition("/")[0]
     is_log = first == SET_ASIDE_FILE or (first.startswith("session") and ".jsonl" in first)
     return not (first.startswith(".") or is_log)
-
-
-def _reads_as_final(line: Json) -> bool:
-    return not (line.get("isIntermediate") or line.get("isPartial"))
 
 
 def _at_rest(line: Json) -> Json:

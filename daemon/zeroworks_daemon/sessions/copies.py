@@ -1,45 +1,26 @@
-"""Independent copies of a session: forks, and transfers to another workspace."""
+"""Transfers: copies of sessions in another workspace, each with a summary to carry on from."""
 
-import contextlib
-import itertools
 import re
-import sqlite3
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 
 from pydantic import Field
 
 from ..events import Bus
 from ..model import jsontext
-from ..model.base import Json, Record, now_ms
-from ..model.errors import InvalidParams, StorageError, WrongState
+from ..model.base import Json, Record
+from ..model.errors import InvalidParams
 from ..model.ids import SessionKey, is_folder_name
 from ..model.message import SKILL_SUFFIX, SKILL_TYPE, Message, regularized
 from ..model.session import Session, with_changes
 from ..store.folders import NewFolder
-from ..store.log import FileChanged, Log
+from ..store.log import Log
 from ..store.store import Store
 from ..tasks import paced
-from . import carrying
+from . import carrying, copying
 from .definitions import Definitions, adopt
 from .jobs import Meter, for_each
-from .messages import find
 from .summariser import Handoffs, Summariser
 
-# A copy takes these from its original, and nothing else: no queue, no costs, no granted rights.
-_INHERITED = {
-    "name",
-    "working_directory",
-    "llm_connection",
-    "model",
-    "agent_mode",
-    "permission_mode",
-    "enabled_source_slugs",
-    "labels",
-}
-_OF_A_TURN = re.compile(r"changes/[^/.]+")
-_COPY_ATTEMPTS = 10
-_FORK_SUFFIX = re.compile(r" \(fork(?: \d+)?\)$")
 # Craft Agents puts a workspace's id before the slug.
 _SKILL_MENTION = re.compile(r"\[skill:(?:[^\]:\n]+:)?([^\]:\s]+)\]")
 
@@ -53,48 +34,11 @@ class Transfer(Record):
     is_extract: bool = Field(False, description="No model wrote the copy's handoff summary.")
 
 
-class Relatives(Record):
-    parent: Session | None = Field(description="Null if there is none, or it was deleted.")
-    children: list[Session] = Field(description="Its forks, oldest first.")
-
-
 class Copies:
     def __init__(self, store: Store, bus: Bus, summariser: Summariser) -> None:
         self._store = store
         self._bus = bus
         self._summariser = summariser
-
-    async def fork(self, key: SessionKey, name: str | None, at_message: str | None) -> Session:
-        parent = await self._store.sessions.get(key)
-        header = _header_after(parent) | {
-            "name": name or await self._fork_title(parent),
-            "parentSessionId": key.id,
-        }
-        header |= parent.model_dump(include={"importedTurns"})
-        origin = self._store.sessions.folder(key)
-
-        def fill(log: Log, folder: NewFolder) -> None:
-            completed = carrying.completed_length(log)
-            length = completed
-            if at_message is not None:
-                length = carrying.length_through(log, find(log, at_message), ("changes",))
-            elif not completed:
-                raise WrongState(
-                    f"{key.id} has no completed turn to fork from. Wait for a reply, or name "
-                    "a message to fork at."
-                )
-            # A message that waits for a later turn can stand in the middle of a completed one.
-            settled = 0 if parent.is_busy or parent.queued_turns else min(length, completed)
-            rest = (raw for raw in log.lines(settled, length) if not _is_queued(raw))
-            files = _files_before(origin, log, length)
-            _write(folder, header, map(carrying.rested, rest), origin, files, (log, settled))
-
-        return await self._copy(key, key.workspace, fill)
-
-    async def relatives(self, key: SessionKey) -> Relatives:
-        parent_id = (await self._store.sessions.get(key)).parent_session_id
-        parent = self._store.sessions.peek(key._replace(id=parent_id)) if parent_id else None
-        return Relatives(parent=parent, children=await self._children(key))
 
     async def transfer(
         self, keys: list[SessionKey], target: str, *, dry_run: bool
@@ -174,7 +118,7 @@ class Copies:
         lacking: list[str],
         summary: Json | None,
     ) -> Session:
-        header = _header_after(original) | {
+        header = copying.header_after(original) | {
             "enabledSourceSlugs": [
                 slug for slug in original.enabled_source_slugs if slug not in lacking
             ],
@@ -196,91 +140,10 @@ class Copies:
         def fill(log: Log, folder: NewFolder) -> None:
             work = ("changes/", "scratch/")
             files = [name for name in carrying.files_in(origin) if not name.startswith(work)]
-            _write(folder, with_changes({}, header), lines(log), origin, files)
+            overview = carrying.overview(len(log) + bool(summary), log.records())
+            copying.write(folder, with_changes(overview, header), lines(log), origin, files)
 
-        return await self._copy(original.key, target, fill)
-
-    async def _copy(
-        self, key: SessionKey, workspace: str, fill: Callable[[Log, NewFolder], None]
-    ) -> Session:
-        """Stream a log into a new folder, again if a save replaces its file meanwhile."""
-
-        async def attempt() -> Session:
-            log = await self._store.sessions.read(key, lambda log: log)
-
-            def fill_from_log(folder: NewFolder) -> None:
-                with log:
-                    fill(log, folder)
-
-            return await self._store.folders.create(workspace, fill_from_log)
-
-        for _ in range(_COPY_ATTEMPTS):
-            with contextlib.suppress(FileChanged):
-                return await attempt()
-        raise StorageError(f"The file of {key} keeps changing. Try again.")
-
-    async def _children(self, key: SessionKey) -> list[Session]:
-        def select(db: sqlite3.Connection) -> list[Session]:
-            rows = db.execute("SELECT json FROM sessions WHERE +workspace = ? AND parent = ?", key)
-            children = (Session.model_validate_json(text, by_name=False) for (text,) in rows)
-            return sorted(children, key=lambda child: (child.created_at, child.id))
-
-        return await self._store.catalog.read(select)
-
-    async def _fork_title(self, parent: Session) -> str:
-        base = _FORK_SUFFIX.sub("", parent.name or (parent.preview or parent.id)[:60])
-        taken = {parent.name, *(child.name for child in await self._children(parent.key))}
-        titles = [f"{base} (fork)", *(f"{base} (fork {n + 2})" for n in range(len(taken)))]
-        return next(title for title in titles if title not in taken)
-
-
-def _header_after(original: Session) -> Json:
-    now = now_ms()
-    inherited = original.model_dump(include=_INHERITED, exclude_none=True)
-    return {"createdAt": now, "lastUsedAt": now} | inherited
-
-
-def _write(
-    folder: NewFolder,
-    header: Json,
-    lines: Iterable[bytes],
-    origin: Path,
-    files: list[str],
-    after: tuple[Log, int] | None = None,
-) -> None:
-    """Attachments and stored results come along only if one of these lines names them."""
-    named: set[str] = set()
-
-    def carry(raw: bytes) -> bytes:
-        raw = carrying.relocated(raw)
-        named.update(carrying.files_named_in(raw))
-        return raw
-
-    if after and files and any(carry(raw) is not raw for raw in after[0].lines(0, after[1])):
-        lines, after = itertools.chain(after[0].lines(0, after[1]), lines), None
-    blocks = carrying.in_blocks(map(carry, lines) if files else lines)
-    folder.write_session(header, blocks, after=after)
-    for name in files:
-        if name in named or not name.startswith(("attachments/", "long_responses/")):
-            with contextlib.ExitStack() as stack:
-                if name.startswith("scratch/"):  # A running turn may be at work there.
-                    stack.enter_context(contextlib.suppress(FileNotFoundError))
-                folder.add_file(name, stack.enter_context(open(origin / name, "rb")))
-
-
-def _files_before(origin: Path, log: Log, length: int) -> list[str]:
-    """What a turn changed is kept under its id, and goes with the turn."""
-    files = carrying.files_in(origin)
-    if not any(name.startswith("changes/") for name in files):
-        return files
-    later = {f"changes/{line.get('turnId')}" for line in log.records(length)}
-    return [
-        name for name in files if (match := _OF_A_TURN.match(name)) is None or match[0] not in later
-    ]
-
-
-def _is_queued(raw: bytes) -> bool:
-    return b'"isQueued"' in raw and bool(jsontext.load(raw).get("isQueued"))
+        return await copying.create(self._store, original.key, target, fill)
 
 
 def _without_undo(line: Json) -> Json:

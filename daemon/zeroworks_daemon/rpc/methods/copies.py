@@ -3,7 +3,9 @@ from pydantic import Field
 from ...model.base import Params, Record
 from ...model.fields import Identifier, Name
 from ...model.session import Session
-from ...sessions.copies import Relatives, Transfer
+from ...sessions import forks
+from ...sessions.copies import Transfer
+from ...sessions.forks import Relatives
 from ..services import Call
 from ..table import SessionParams, method
 
@@ -27,13 +29,13 @@ class Transfers(Record):
 async def fork(call: Call, params: NewFork) -> Session:
     """Copy a session up to its last completed turn, or up to a message. It may be running."""
     key = await call.session(params.session_id)
-    return await call.services.copies.fork(key, params.name, params.at_message)
+    return await forks.fork(call.services.store, key, params.name, params.at_message)
 
 
 @method("session.relatives")
 async def relatives(call: Call, params: SessionParams) -> Relatives:
     """The session that this one was forked from, and those forked from it."""
-    return await call.services.copies.relatives(await call.session(params.session_id))
+    return await forks.relatives(call.services.store, await call.session(params.session_id))
 
 
 @method("session.transfer")

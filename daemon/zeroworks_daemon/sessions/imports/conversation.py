@@ -17,7 +17,7 @@ from typing import Any
 
 from ...model import jsontext
 from ...model.base import Json
-from ..carrying import UNANSWERED
+from ..carrying import UNANSWERED, overview
 from .original import Opener, Original, Skip
 
 BY_HAND = "! "
@@ -170,6 +170,7 @@ class Conversation:
         created_at = self.header.get("createdAt") or min(times)
         span = {"createdAt": created_at, "lastUsedAt": max(created_at, *times)}
         header = span | {name: value for name, value in self.header.items() if value}
+        header |= overview(len(self.messages), self.messages)
         self._settle()
         log = b"\n".join(map(jsontext.dump_stored, self.messages))
         opener = functools.partial(io.BytesIO, log)
