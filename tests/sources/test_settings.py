@@ -60,6 +60,8 @@ def test_adding_from_the_command_line_and_from_json(daemon):
     daemon.call(
         "workspace.update", workspace="main", defaults={"enabledSourceSlugs": ["one", "two"]}
     )
+    typo = {"enabledSourceSlugs": ["one", "nope"]}
+    assert "no source 'nope'" in str(daemon.refused("workspace.update", defaults=typo))
     daemon.zw("source", "remove", "one")
     daemon.zw("source", "remove", "one", code=3)
     daemon.zw("source", "remove", "..", code=2)

@@ -4,6 +4,7 @@ from ...model.base import Params, Record
 from ...model.fields import Identifier, Name
 from ...model.session import SessionOptions
 from ...model.workspace import Workspace
+from ...sessions.options import check_sources
 from ..services import Call
 from ..table import NoParams, WorkspaceParams, method
 
@@ -60,7 +61,10 @@ async def update(call: Call, params: WorkspaceUpdate) -> Workspace:
     """Rename a workspace or change its defaults. Its slug stays."""
     workspaces = call.services.store.workspaces
     slug = await call.workspace(params.workspace)
-    await workspaces.update(slug, params.name, params.defaults.given() if params.defaults else {})
+    defaults = params.defaults.given() if params.defaults else {}
+    enabled = workspaces.get(slug).defaults.enabled_source_slugs or ()
+    check_sources(workspaces, slug, defaults, enabled)
+    await workspaces.update(slug, params.name, defaults)
     return workspaces.get(slug)
 
 
