@@ -7,7 +7,6 @@ import sys
 import click
 
 from ..protocol import Json, RpcError, session_of
-from ..text import harmless
 from .changes import coloured
 from .common import daemon, named_workspace, session_id, wants_json, workspace
 from .completers import complete_approval, complete_session
@@ -96,12 +95,12 @@ def ask_on_terminal(approval: Json) -> None:
 
 
 def _description(approval: Json) -> str:
-    lines = [styled(harmless(f"{approval['toolName']}: {approval['target']}"), bold=True)]
+    lines = [styled(f"{approval['toolName']}: {approval['target']}", bold=True)]
     if approval["diff"]:
         lines.append(coloured(approval["diff"]))
     elif approval["toolName"] not in _SAID_BY_THE_TARGET:
-        lines.append(harmless(json.dumps(approval["toolInput"], ensure_ascii=False)))
-    return "\n".join([*lines, styled(harmless(approval["reason"]), dim=True)])
+        lines.append(styled(json.dumps(approval["toolInput"], ensure_ascii=False)))
+    return "\n".join([*lines, styled(approval["reason"], dim=True)])
 
 
 def _waiting(session: str | None) -> list[Json]:

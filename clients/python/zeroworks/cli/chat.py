@@ -23,7 +23,7 @@ from .talk import (
     resume_and_follow,
     start_turn,
 )
-from .transcript import print_message, surroundings
+from .transcript import print_messages, surroundings
 
 _SETTINGS = {
     "/name": "name",
@@ -55,8 +55,7 @@ def chat(session: str | None, **options: Any) -> None:
     opened = open_session(session, fields) if session else create_session(fields)
     name = reference(opened)
     note(f"{opened['id']} · /help lists the commands")
-    for message in daemon().call("message.list", sessionId=name, limit=6)["messages"]:
-        print_message(message)
+    print_messages(daemon().call("message.list", sessionId=name, limit=6)["messages"])
     daemon().call("turn.prepare", sessionId=name)
     _Chat(name).run()
     if not session:

@@ -14,19 +14,23 @@ from ..text import age, escape_controls, harmless, one_line, title_of
 from .common import wants_json
 
 _GAP = "  "
+# click takes the colours out of whichever stream is no terminal.
+_MAY_COLOUR = not os.environ.get("NO_COLOR") and (os.isatty(1) or os.isatty(2))
 
 
 def styled(text: str, **style: Any) -> str:
-    return text if os.environ.get("NO_COLOR") or not style else click.style(text, **style)
+    """Any text, made fit to print."""
+    text = harmless(text)
+    return click.style(text, **style) if style and _MAY_COLOUR else text
 
 
 def say(text: str = "", *, nl: bool = True, **style: Any) -> None:
-    click.echo(styled(harmless(text), **style), nl=nl)
+    click.echo(styled(text, **style), nl=nl)
 
 
 def note(text: str, **style: Any) -> None:
     """A remark for the person, which stays out of a pipe."""
-    click.echo(styled(harmless(text), **(style or {"dim": True})), err=True)
+    click.echo(styled(text, **(style or {"dim": True})), err=True)
 
 
 def print_json(value: object, *, indent: int | None = 2) -> None:

@@ -7,7 +7,7 @@ from ..text import counted, one_line, problem_text, title_of
 from .common import daemon, given, read_stdin, session_id, wants_json
 from .options import common_options, session_argument
 from .output import note, print_json, report, say, tags
-from .transcript import print_message, surroundings
+from .transcript import print_messages, surroundings
 
 _ADVICE = {
     "waiting": "It waits for an approval: `zw approvals`.",
@@ -37,8 +37,7 @@ def show(session: str, last: int, everything: bool, around: str | None, tools: b
     _print_head(shown, relatives)
     if len(messages) < total:
         note(f"Showing {len(messages):,} of {total:,} messages. --all shows every one.")
-    for message in messages:
-        print_message(message, tools_of=name if tools else None)
+    print_messages(messages, tools_of=name if tools else None)
     _print_advice(shown)
     if shown["hasUnread"]:
         daemon().call("session.update", sessionIds=[name], hasUnread=False)

@@ -2,11 +2,14 @@
 
 import json
 import time
+from collections.abc import Iterable, Iterator
+
+import click
 
 from ..messages import is_failed, objects, states_of, time_of, tool_name, tool_target
 from ..protocol import Json
 from ..text import one_line, short_path, usage_of
-from .output import say
+from .output import styled
 
 _SPEAKERS = {"user": ("You", "cyan"), "assistant": ("Assistant", "green")}
 _TOOL_MARKS = {"pending": "…", "executing": "…"}
@@ -27,31 +30,20 @@ def surroundings(session: Json) -> str:
     return one_line(" · ".join(filter(None, parts)))
 
 
-def print_message(message: Json, *, tools_of: str | None = None) -> None:
+def print_messages(messages: Iterable[Json], *, tools_of: str | None = None) -> None:
     """With `tools_of`, the session's name, a tool call's input and output are printed too."""
-    if message["type"] == "tool":
-        say(tool_line(message), fg="red" if is_failed(message) else None, dim=True)
-        if tools_of:
-            _print_tool_details(message, tools_of)
-    elif message["type"] == "changes":
-        say(changes_block(message), fg="yellow")
-    elif message["type"] in ("error", "info"):
-        failed = is_failed(message)
-        say(f"\n{'✗' if failed else '·'} {message['content']}", fg="red" if failed else None)
-    else:
-        print_heading(message)
-        say(message["content"])
-        for attachment in objects(message.get("attachments")):
-            say(f"  attached: {one_line(str(attachment.get('name')))}", dim=True)
+    # In one write, since a long session would spend most of its time on a write for each line.
+    lines = (line for message in messages for line in _lines(message, tools_of))
+    click.echo("\n".join([*lines, ""]), nl=False)
 
 
-def print_heading(message: Json) -> None:
+def heading(message: Json) -> str:
     speaker, colour = _SPEAKERS.get(message["type"], (message["type"].capitalize(), "magenta"))
     details = states_of(message)
     if then := time_of(message):
         details.insert(0, time.strftime("%Y-%m-%d %H:%M", then))
-    say(f"\n{one_line(speaker)}", nl=False, fg=colour, bold=True)
-    say(f"  {' · '.join([*details, one_line(message['id'])])}", dim=True)
+    aside = styled(f"  {' · '.join([*details, one_line(message['id'])])}", dim=True)
+    return styled(f"\n{one_line(speaker)}", fg=colour, bold=True) + aside
 
 
 def tool_line(message: Json) -> str:
@@ -73,7 +65,24 @@ def changes_block(message: Json) -> str:
     return "\n".join(["\nChanged files", *files])
 
 
-def _print_tool_details(message: Json, session: str) -> None:
+def _lines(message: Json, tools_of: str | None) -> Iterator[str]:
+    if message["type"] == "tool":
+        yield styled(tool_line(message), fg="red" if is_failed(message) else None, dim=True)
+        if tools_of:
+            yield from _tool_details(message, tools_of)
+    elif message["type"] == "changes":
+        yield styled(changes_block(message), fg="yellow")
+    elif message["type"] in ("error", "info"):
+        mark, colour = ("✗", "red") if is_failed(message) else ("·", None)
+        yield styled(f"\n{mark} {message['content']}", fg=colour)
+    else:
+        yield heading(message)
+        yield styled(message["content"])
+        for attachment in objects(message.get("attachments")):
+            yield styled(f"  attached: {one_line(str(attachment.get('name')))}", dim=True)
+
+
+def _tool_details(message: Json, session: str) -> Iterator[str]:
     whole = message.get("toolResultPath")
     sections = {
         "input": json.dumps(message.get("toolInput"), ensure_ascii=False),
@@ -83,5 +92,5 @@ def _print_tool_details(message: Json, session: str) -> None:
     }
     for title, text in sections.items():
         if text:
-            say(f"    {title}:", dim=True)
-            say("\n".join(f"      {line}" for line in str(text).rstrip().split("\n")))
+            yield styled(f"    {title}:", dim=True)
+            yield styled(f"      {text}".rstrip().replace("\n", "\n      "))

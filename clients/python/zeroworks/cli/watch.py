@@ -13,7 +13,7 @@ from .completers import complete_session
 from .live import ReplyPrinter, how_to_answer, print_notice
 from .options import common_options
 from .output import note, print_json, say
-from .transcript import print_heading, print_message, surroundings
+from .transcript import heading, print_messages, surroundings
 
 _RECENT = 4
 _RECONNECT_SECONDS = 0.2
@@ -121,12 +121,12 @@ class _Conversation:
         self._printer.end_line()
         self._shown.add(message["id"])
         if message["type"] != "assistant":
-            print_message(message)
+            print_messages([message])
 
     def _print_reply(self, message: Json, offset: int, text: str) -> None:
         if message["id"] != self._printer.message_id:
             self._printer.end_line()
-            print_heading(message | {"isStreaming": False})
+            click.echo(heading(message | {"isStreaming": False}))
         self._printer.add(message["id"], offset, text)
 
 
