@@ -98,6 +98,9 @@ def test_chat_stops_a_reply_changes_settings_and_asks_for_approval(daemon, model
         chat.type("/mode nonsense\n")
         chat.expect("agentMode")
         chat.expect("›")
+        chat.type("/dir\n")
+        chat.expect("/dir DIRECTORY")
+        chat.expect("›")
         chat.type("Make\\\na file\n")  # At once, as a paste.
         chat.expect("echo made > file")
         (approval,) = daemon.call("approval.list")["approvals"]
@@ -117,6 +120,9 @@ def test_chat_stops_a_reply_changes_settings_and_asks_for_approval(daemon, model
 
     daemon.zw("chat")
     assert len(daemon.listed()) == 1  # One that was left empty is not kept.
+    daemon.call("session.update", sessionIds=daemon.listed(), hasUnread=True)
+    assert "Done." in daemon.zw("chat", daemon.listed()[0]).stdout
+    assert daemon.listed("is:unread") == []
 
 
 def test_send_takes_piped_text_files_and_options_and_prints_json(daemon, model):

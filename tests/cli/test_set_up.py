@@ -47,6 +47,7 @@ def test_a_key_comes_from_the_variable_stdin_or_a_prompt(daemon, model):
     assert "401" in daemon.zw("model", "test", "custom", code=1).stderr
     daemon.zw("model", "update", "custom", "--key", input=KEY)
     daemon.zw("model", "update", "custom", "--key", code=2)
+    assert "what to change" in daemon.zw("model", "update", "custom", code=2).stderr
     assert "works" in daemon.zw("model", "test", "custom").stdout
 
 
@@ -82,8 +83,12 @@ def test_switching_workspace_switches_sessions_and_defaults(daemon):
     daemon.zw("-w", slug, "show", at_home, code=3)
 
     assert "permissions" not in daemon.zw("workspace", "set", "--clear", "permissions").stdout
-    assert made["id"] in daemon.zw("workspace", "delete", slug, code=2).stdout
-    daemon.zw("workspace", "delete", slug, "--yes")
+    assert made["id"] in daemon.zw("workspace", "delete", slug, code=2).stderr
+    daemon.call("session.delete", sessionIds=[made["id"]], confirm=True)
+    daemon.call("source.add", workspace=slug, servers={"notes": {"command": "true"}})
+    assert "--yes" in daemon.zw("workspace", "delete", slug, code=2).stderr
+    assert "what to change" in daemon.zw("workspace", "set", code=2).stderr
+    assert "1 source" in daemon.zw("workspace", "delete", slug, "--yes").stdout
     assert daemon.zw("workspace").stdout == "main\tMain\t\tcurrent\n"
 
 

@@ -69,7 +69,7 @@ def test_an_archive_restores_sessions_whole_in_another_home(daemon, make_daemon)
 
     other = make_daemon().start()
     other.call("workspace.create", name="Main")
-    assert "Imported 2 sessions" in other.zw("import", archive).stdout
+    assert "Imported 2 sessions" in other.zw("import", archive).stderr
     restored, original = other.session(parent), daemon.session(parent)
     assert {name for name in original if restored[name] != original[name]} == {
         "permissionMode",

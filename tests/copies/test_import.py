@@ -221,10 +221,11 @@ def test_the_command_reads_the_usual_folders(daemon, tmp_path):
     ]
 
     done = daemon.zw("import", env={"CODEX_HOME": str(tmp_path)})
-    assert "Imported 2 sessions into main." in done.stdout and "Skipped 2 files" in done.stdout
-    assert "\x1b" not in done.stdout and ".craft-agent/workspaces/w" in done.stderr
+    assert "Imported 2 sessions into main." in done.stderr and "Skipped 2 files" in done.stderr
+    assert sorted(row.split("\t")[0] for row in done.stdout.splitlines()) == sorted(daemon.listed())
+    assert "\x1b" not in done.stderr and ".craft-agent/workspaces/w" in done.stderr
     assert json.loads(daemon.zw("import", "--json").stdout)["sessions"] == []
-    assert "is empty" in daemon.zw("import", write(tmp_path / "e.jsonl", []), code=1).stdout
+    assert "is empty" in daemon.zw("import", write(tmp_path / "e.jsonl", []), code=1).stderr
 
 
 def places(value):

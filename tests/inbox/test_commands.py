@@ -38,6 +38,9 @@ def test_list_search_and_views(daemon):
     assert "Showing 1 of 3" in daemon.zw("list", "--all", "-n1").stderr
     assert json.loads(daemon.zw("list", "-w", "other", "--json").stdout)["total"] == 1
     assert "not a date" in daemon.zw("list", "after:soon", code=2).stderr
+    (odd := daemon.project / 'a "b" c').mkdir()
+    daemon.call("session.update", sessionIds=[old], workingDirectory=str(odd))
+    assert column(daemon.zw("list", "dir:.", cwd=odd)) == [old]
 
     daemon.zw("archive", old)
     assert "1 archived session hidden" in daemon.zw("list").stderr
@@ -103,7 +106,7 @@ def test_delete_shows_each_session_and_asks(daemon):
     daemon.flush()
 
     refused = daemon.zw("delete", a, b, input="y\n", code=2)
-    assert column(refused, 3) == ["甲", "乙"] and "--yes" in refused.stderr
+    assert all(each in refused.stderr for each in ("甲", "乙", "--yes")) and not refused.stdout
     shown = on_a_terminal(daemon, "delete", "-q", "stuff", typed="\n")
     assert all(each in shown for each in (a, b, c, "丙", "Delete 3 sessions?"))
     assert len(daemon.listed()) == 3
@@ -112,3 +115,5 @@ def test_delete_shows_each_session_and_asks(daemon):
     assert json.loads(daemon.zw("delete", b, "--yes", "--json").stdout) == {"deleted": 1}
     assert daemon.listed() == [c]
     assert not daemon.folder(a).exists()
+    done = daemon.zw("delete", c, "--yes")
+    assert column(done) == [c] and done.stderr == "Deleted 1 session.\n"

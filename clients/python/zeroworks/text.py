@@ -28,6 +28,11 @@ def one_line(text: str) -> str:
     return " ".join(harmless(text).split())
 
 
+def quoted(value: str) -> str:
+    """A value for an operator of a query, whatever it holds."""
+    return '"{}"'.format(value.replace('"', '""'))
+
+
 def title_of(session: Json) -> str:
     return one_line(session.get("name") or session.get("preview") or "(new session)")
 

@@ -11,7 +11,7 @@ from acp.agent.router import build_agent_router
 from acp.connection import Connection
 
 from ..protocol import Json, reference, session_of
-from ..text import title_of
+from ..text import quoted, title_of
 from ..version import VERSION
 from .conversation import Conversation
 from .editor import Editor
@@ -80,7 +80,7 @@ class Bridge:
     async def list_sessions(self, cwd: str | None, cursor: str | None, **_: Any) -> Json:
         # A shell and an editor may know one project by its link and by its real path.
         places = {os.path.normpath(cwd), os.path.realpath(cwd)} if cwd else set()
-        query = " ".join('dir:"{}"'.format(each.replace('"', '""')) for each in sorted(places))
+        query = " ".join(f"dir:{quoted(each)}" for each in sorted(places))
         while True:
             page = await self._link.call(
                 "session.list", workspace=self._workspace, query=query, cursor=cursor

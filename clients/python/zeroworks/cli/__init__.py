@@ -40,7 +40,8 @@ _SECTIONS = {
     "Look after it": {
         "recovery": "conflict repair",
         "doctor": "doctor",
-        "daemon": "daemon rpc",
+        "daemon": "daemon",
+        "rpc": "rpc",
         "editors": "acp",
     },
 }

@@ -9,15 +9,15 @@ import click
 from ..protocol import Json, RpcError, session_of
 from .changes import coloured
 from .common import daemon, named_workspace, session_id, wants_json, workspace
-from .completers import complete_approval, complete_session
-from .options import common_options
+from .completers import complete_approval
+from .options import common_options, optional_session
 from .output import note, print_json, report, say, styled
 
 _LOOK_AGAIN_SECONDS = 0.25
 _SAID_BY_THE_TARGET = ("shell", "read", "glob", "grep")
 _ANSWERED_ELSEWHERE = "It was settled elsewhere."
 
-which_argument = click.argument(
+_which_argument = click.argument(
     "which",
     metavar="[APPROVAL|SESSION]",
     required=False,
@@ -26,7 +26,7 @@ which_argument = click.argument(
 
 
 @click.command()
-@click.argument("session", required=False, shell_complete=complete_session)
+@optional_session
 @common_options
 def approvals(session: str | None) -> None:
     """Show the tool calls that wait for your answer."""
@@ -44,7 +44,7 @@ def approvals(session: str | None) -> None:
 
 
 @click.command()
-@which_argument
+@_which_argument
 @click.option("-r", "--remember", is_flag=True, help="Allow its like for the rest of the session.")
 @common_options
 def approve(which: str | None, remember: bool) -> None:
@@ -53,7 +53,7 @@ def approve(which: str | None, remember: bool) -> None:
 
 
 @click.command()
-@which_argument
+@_which_argument
 @common_options
 def deny(which: str | None) -> None:
     """Refuse a waiting tool call. The turn goes on without it."""

@@ -12,7 +12,7 @@ from .output import note, print_json, say, styled, table
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
-turn_option = click.option("--turn", metavar="ID", help="That turn; `zw show --json` has the ids.")
+_turn_option = click.option("--turn", metavar="ID", help="That turn; `zw show --json` has the ids.")
 
 
 def coloured(diff: str) -> str:
@@ -27,7 +27,7 @@ def coloured(diff: str) -> str:
 
 @click.command()
 @session_argument
-@turn_option
+@_turn_option
 @click.option("--stat", is_flag=True, help="List the files instead.")
 @common_options
 def diff(session: str, turn: str | None, stat: bool) -> None:
@@ -55,7 +55,7 @@ def diff(session: str, turn: str | None, stat: bool) -> None:
 
 @click.command()
 @session_argument
-@turn_option
+@_turn_option
 @common_options
 def undo(session: str, turn: str | None) -> None:
     """Put back the files that the last turn changed.

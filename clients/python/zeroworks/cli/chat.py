@@ -12,18 +12,18 @@ import click
 from ..locations import absolute
 from ..protocol import DaemonUnavailable, Json, RpcError, reference
 from .common import daemon
-from .completers import complete_session
-from .options import session_fields, session_options, workspace_option
+from .options import optional_session, session_fields, session_options, workspace_option
 from .output import note
-from .talk import (
+from .transcript import print_messages, surroundings
+from .turns import (
     create_session,
     follow_to_end,
+    mark_read,
     open_session,
     remove_if_unused,
     resume_and_follow,
     start_turn,
 )
-from .transcript import print_messages, surroundings
 
 _SETTINGS = {
     "/name": "name",
@@ -44,7 +44,7 @@ End a line with \\ to go on in the next. Ctrl-C stops a reply."""
 
 
 @click.command()
-@click.argument("session", required=False, shell_complete=complete_session)
+@optional_session
 @session_options
 @workspace_option
 def chat(session: str | None, **options: Any) -> None:
@@ -56,6 +56,8 @@ def chat(session: str | None, **options: Any) -> None:
     name = reference(opened)
     note(f"{opened['id']} · /help lists the commands")
     print_messages(daemon().call("message.list", sessionId=name, limit=6)["messages"])
+    if opened["hasUnread"]:
+        mark_read(opened)
     daemon().call("turn.prepare", sessionId=name)
     _Chat(name).run()
     if not session:
@@ -92,23 +94,23 @@ class _Chat:
     def _handle(self, text: str) -> None:
         session = self._session()
         command, _, value = text.strip().partition(" ")
-        if command == "/help":
+        value = value.strip()
+        if command == "/help" or (command in (*_SETTINGS, "/attach", "/dir") and not value):
             note(_HELP)
         elif command == "/resume":
             resume_and_follow(session)
         elif command == "/attach":
-            if os.path.isfile(path := absolute(value.strip())):
+            if os.path.isfile(path := absolute(value)):
                 self._files.append(path)
             else:
                 note(f"There is no file {path}.", fg="red")
         elif command == "/dir":
-            if os.path.isdir(path := absolute(value.strip())):
+            if os.path.isdir(path := absolute(value)):
                 daemon().call("session.update", sessionIds=[self._name], workingDirectory=path)
             else:
                 note(f"There is no directory {path}.", fg="red")
         elif command in _SETTINGS:
-            change = {_SETTINGS[command]: value.strip()}
-            daemon().call("session.update", sessionIds=[self._name], **change)
+            daemon().call("session.update", sessionIds=[self._name], **{_SETTINGS[command]: value})
         else:
             files, self._files = self._files, []
             follow_to_end(session, start_turn(session, text, files))

@@ -10,7 +10,7 @@ from ..text import counted, title_of
 from .common import daemon, given, session_id, wants_json
 from .completers import complete_workspace
 from .options import common_options, session_argument
-from .output import confirm, note, print_json, report, say, table
+from .output import confirm, note, print_json, report, report_table, say
 from .progress import progress_bar
 from .selection import Selection, selects_sessions
 
@@ -77,9 +77,6 @@ def transfer(selection: Selection, target: str, dry_run: bool, yes: bool) -> Non
 
 
 def _show_plan(plan: Json, target: str) -> None:
-    if wants_json():
-        print_json(plan)
-        return
     rows = [(each["from"], ", ".join(lacking([each])) or "nothing") for each in plan["transfers"]]
-    table(("ID", "THE TARGET LACKS"), rows)
+    report_table(plan, ("ID", "THE TARGET LACKS"), rows, empty="No session was selected.")
     note(f"Would send {counted(len(rows), 'session')} to {target}.")

@@ -1,9 +1,7 @@
-"""Starting and stopping the daemon, and calling it directly."""
+"""Starting and stopping the daemon."""
 
 import contextlib
-import json
 import os
-from typing import Any
 
 import click
 
@@ -12,10 +10,9 @@ from ..client import connect
 from ..launch import DAEMON_COMMAND, upgrade_notice
 from ..protocol import DaemonUnavailable, Json
 from . import lifecycle
-from .common import daemon, read_stdin
-from .completers import complete_method
+from .common import daemon
 from .options import json_option
-from .output import note, print_json, report
+from .output import note, report
 
 
 @click.group("daemon")
@@ -79,23 +76,3 @@ def flush() -> None:
 def socket() -> None:
     """Print the path of the socket."""
     click.echo(os.fsencode(locations.socket_path()))
-
-
-@click.command()
-@click.argument("method", shell_complete=complete_method)
-@click.argument("params", default="{}")
-@json_option
-def rpc(method: str, params: str) -> None:
-    """Call any method. PARAMS is a JSON object, or - to read one from stdin.
-
-    \b
-    zw rpc session.list '{"limit": 3}'
-    zw rpc rpc.discover
-    """
-    try:
-        fields: Any = json.loads(read_stdin() if params == "-" else params)
-    except (ValueError, RecursionError) as error:
-        raise click.BadParameter(f"not JSON: {error}", param_hint="PARAMS") from None
-    if not isinstance(fields, dict):
-        raise click.BadParameter("not a JSON object", param_hint="PARAMS")
-    print_json(daemon().call(method, **fields))

@@ -1,5 +1,7 @@
 """Finding out what is wrong, and how to put it right."""
 
+import sys
+
 import click
 
 from ..client import connect
@@ -28,7 +30,7 @@ def doctor(offline: bool) -> None:
         warnings = sum(each["level"] == "warning" for each in findings)
         tally = f"{counted(problems, 'problem')}, {counted(warnings, 'warning')}."
         say(f"\n{tally if problems or warnings else 'All is well.'}")
-    click.get_current_context().exit(EXIT_FAILED if problems else 0)
+    sys.exit(EXIT_FAILED if problems else 0)
 
 
 def _examine(offline: bool) -> list[Json]:

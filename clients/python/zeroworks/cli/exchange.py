@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections import Counter, defaultdict
 
 import click
@@ -12,7 +13,7 @@ from ..protocol import Json
 from ..text import counted
 from .common import EXIT_FAILED, daemon, given, wants_json, workspace
 from .options import common_options
-from .output import note, print_json, report, say, session_table
+from .output import note, print_json, report, session_table
 from .progress import progress_bar
 from .selection import Selection, selects_sessions
 
@@ -46,7 +47,7 @@ def import_(paths: tuple[str, ...], verbose: bool) -> None:
         _show(total, slug, verbose)
     is_here = total["sessions"] or total["updated"] or any(e["isKnown"] for e in total["skipped"])
     if not is_here:
-        raise SystemExit(EXIT_FAILED)
+        sys.exit(EXIT_FAILED)
 
 
 @click.command()
@@ -95,27 +96,27 @@ def _usual_folders() -> list[str]:
 
 def _show(total: Json, slug: str, verbose: bool) -> None:
     sessions = total["sessions"] + total["updated"]
-    if sessions and (verbose or len(sessions) <= _SESSIONS_SHOWN):
+    if verbose or len(sessions) <= _SESSIONS_SHOWN or not sys.stdout.isatty():
         session_table(sessions)
     updated = f", and extended {len(total['updated']):,}" if total["updated"] else ""
-    say(f"Imported {counted(len(total['sessions']), 'session')} into {slug}{updated}.")
+    note(f"Imported {counted(len(total['sessions']), 'session')} into {slug}{updated}.")
     _show_remarks("Skipped", total["skipped"], verbose)
     _show_remarks("Could not read all of", total["incomplete"], verbose)
     if unknown := total["unknownRecords"]:
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in unknown.most_common(8))
-        say(f"Left out {counted(unknown.total(), 'record')} of unknown types: {kinds}.")
+        note(f"Left out {counted(unknown.total(), 'record')} of unknown types: {kinds}.")
 
 
 def _show_remarks(heading: str, remarks: list[Json], verbose: bool) -> None:
     if not remarks:
         return
-    say(f"{heading} {counted(len(remarks), 'file')}:")
+    note(f"{heading} {counted(len(remarks), 'file')}:")
     groups = defaultdict(list)
     for each in remarks:
         groups[each["path"] if verbose else each["reason"]].append(each)
     ranked = sorted(groups.values(), key=len, reverse=True)
     for first, *others in ranked if verbose else ranked[:_REASONS_SHOWN]:
         more = f" (and {len(others):,} more)" if others else ""
-        say(f"  {first['path']}{more}: {first['reason']}")
+        note(f"  {first['path']}{more}: {first['reason']}")
     if not verbose and len(ranked) > _REASONS_SHOWN:
-        say("  --verbose names the rest.")
+        note("  --verbose names the rest.")

@@ -8,7 +8,7 @@ import click
 from ..protocol import Json, RpcError
 from .common import daemon, session_id, wants_json
 from .options import common_options, session_argument
-from .output import note, print_json, say, table
+from .output import print_json, report_table, say
 
 
 @click.command()
@@ -40,34 +40,24 @@ def cat(session: str, name: str | None, as_text: bool) -> None:
 
 
 def _list(files: list[Json]) -> None:
-    if wants_json():
-        print_json({"files": files})
-    elif not files:
-        note("The session has no stored files.")
-    else:
-        rows = [
-            (
-                f["name"],
-                "missing" if f["size"] is None else str(f["size"]),
-                f["messageId"],
-                f["path"],
-            )
-            for f in files
-        ]
-        table(("NAME", "BYTES", "MESSAGE", "PATH"), rows, flexible=0)
+    rows = [
+        (f["name"], "missing" if f["size"] is None else str(f["size"]), f["messageId"], f["path"])
+        for f in files
+    ]
+    headings, empty = ("NAME", "BYTES", "MESSAGE", "PATH"), "The session has no stored files."
+    report_table({"files": files}, headings, rows, empty=empty, flexible=0)
 
 
 def _print_message(session: str, name: str) -> None:
     """A result that is short enough is in its line, not in a file."""
     try:
-        [message] = daemon().call("message.list", sessionId=session, around=name, limit=1)[
-            "messages"
-        ]
+        page = daemon().call("message.list", sessionId=session, around=name, limit=1)
     except RpcError as error:
         if error.kind != "not_found":
             raise
         _print_file(session, name)
         return
+    [message] = page["messages"]
     if wants_json():
         print_json(message)
     else:

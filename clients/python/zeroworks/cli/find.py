@@ -47,7 +47,7 @@ def list_(query: tuple[str, ...], limit: int, everywhere: bool) -> None:
     elif query:
         note("No session matches.")
     elif not page["hidden"]:
-        note("No sessions yet. Start one with `zw chat`.")
+        note("There are no sessions. `zw chat` starts one.")
     if page["nextCursor"]:
         note(f"Showing {len(sessions):,} of {page['total']:,}. `-n 0` shows all.")
     if page["hidden"]:
@@ -91,9 +91,9 @@ def search(query: tuple[str, ...], limit: int) -> None:
 @click.command()
 @common_options
 def views() -> None:
-    """Count the sessions in each view: inbox, flagged, each status, each label.
+    """Count the sessions in each view.
 
-    `zw list QUERY` opens one.
+    The views are the inbox, the marks, each status and each label. `zw list QUERY` opens one.
     """
     result = daemon().call("view.list", workspace=named_workspace())
     if wants_json():

@@ -2,17 +2,16 @@
 
 import click
 
-from ..text import counted
-from .common import daemon, given, named_workspace, wants_json
+from ..text import counted, quoted
+from .common import daemon, given, named_workspace
 from .completers import complete_label, complete_status
-from .options import common_options, listing_group
-from .output import confirm, note, print_json, report, table
+from .options import common_options, listing_group, yes_option
+from .output import confirm, report, report_table
 from .query import query_params
 from .selection import Selection, selects_sessions, update
 
 _status_argument = click.argument("name", metavar="STATUS", shell_complete=complete_status)
 _label_argument = click.argument("name", metavar="LABEL", shell_complete=complete_label)
-_yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 
 
 status = listing_group("status", "Set sessions' status, or list and change the statuses.")
@@ -23,11 +22,9 @@ status = listing_group("status", "Set sessions' status, or list and change the s
 def list_statuses() -> None:
     """List the workspace's statuses."""
     result = daemon().call("status.list", workspace=named_workspace())
-    if wants_json():
-        print_json(result)
-    else:
-        rows = [(each["id"], each["label"], each["category"]) for each in result["statuses"]]
-        table(("STATUS", "NAME", "KIND"), rows)
+    rows = [(each["id"], each["label"], each["category"]) for each in result["statuses"]]
+    empty = "There are no statuses. `zw status create` adds one."
+    report_table(result, ("STATUS", "NAME", "KIND"), rows, empty=empty)
 
 
 @status.command("set")
@@ -66,7 +63,7 @@ def rename_status(name: str, new_name: str) -> None:
 @status.command("delete")
 @_status_argument
 @click.option("--move-to", shell_complete=complete_status, help="The status for its sessions.")
-@_yes_option
+@yes_option
 @common_options
 def delete_status(name: str, move_to: str | None, yes: bool) -> None:
     """Remove a status from the workspace and from its sessions."""
@@ -86,14 +83,10 @@ label = listing_group("label", "Label sessions, or list and change the labels.")
 def list_labels() -> None:
     """List the workspace's labels."""
     result = daemon().call("label.list", workspace=named_workspace())
-    if wants_json():
-        print_json(result)
-    elif result["labels"]:
-        fields = ("id", "name", "parent", "valueType")
-        rows = [[each[field] or "" for field in fields] for each in result["labels"]]
-        table(("LABEL", "NAME", "UNDER", "VALUE"), rows)
-    else:
-        note("No labels yet. `zw label add LABEL SESSION` makes one.")
+    fields = ("id", "name", "parent", "valueType")
+    rows = [[each[field] or "" for field in fields] for each in result["labels"]]
+    empty = "There are no labels. `zw label add LABEL SESSION` adds one."
+    report_table(result, ("LABEL", "NAME", "UNDER", "VALUE"), rows, empty=empty)
 
 
 @label.command("add")
@@ -148,7 +141,7 @@ def move_label(name: str, parent: str | None) -> None:
 
 @label.command("delete")
 @_label_argument
-@_yes_option
+@yes_option
 @common_options
 def delete_label(name: str, yes: bool) -> None:
     """Remove a label from the workspace and from its sessions."""
@@ -159,6 +152,6 @@ def delete_label(name: str, yes: bool) -> None:
 
 
 def _confirm_loss(kind: str, name: str) -> None:
-    query = '{}:"{}" is:any'.format(kind, name.replace('"', '""'))
+    query = f"{kind}:{quoted(name)} is:any"
     if total := daemon().call("session.list", **query_params(query), limit=1)["total"]:
         confirm(f"The {kind} is in use on {counted(total, 'session')}. Delete it?")

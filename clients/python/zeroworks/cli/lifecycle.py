@@ -1,10 +1,11 @@
 """What `zw daemon` and `zw service` share: stopping, restarting, the status and the log.
 
-The service package is imported on need, since `zw rpc` and `zw daemon socket` come through here too.
+The service package is imported on need, since `zw daemon socket` comes through here too.
 """
 
 import contextlib
 import os
+import sys
 import time
 from collections.abc import Callable
 
@@ -15,6 +16,7 @@ from ..client import Client, connect
 from ..launch import greet, upgrade_notice
 from ..protocol import DaemonUnavailable, Json, RpcError
 from ..text import age, counted, short_path
+from .common import EXIT_FAILED
 from .options import F, json_option
 from .output import note, report, say
 
@@ -145,7 +147,7 @@ def logs(lines: int, follow: bool) -> None:
     try:
         for line in reader.stdout or ():
             say(line, nl=False)
-        click.get_current_context().exit(1 if reader.wait() else 0)
+        sys.exit(EXIT_FAILED if reader.wait() else 0)
     finally:
         reader.kill()
 

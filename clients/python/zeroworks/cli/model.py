@@ -1,32 +1,26 @@
 """Setting up models."""
 
 import sys
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from ..presets import PRESETS, Preset, connection_params, key_from_environment
 from ..protocol import Json
-from .common import daemon, given, is_piped, read_stdin, wants_json
+from .common import daemon, given, is_piped, read_stdin
 from .completers import complete_connection
-from .options import json_option, listing_group
-from .output import note, print_json, report, table
+from .options import json_option, listing_group, together
+from .output import note, report, report_table
 
 _name_argument = click.argument("name", shell_complete=complete_connection)
-
-
-def _connection_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        json_option,
-        click.option("--proxy", metavar="URL", help="An HTTP or SOCKS5 proxy; '' for none."),
-        click.option("--context-window", type=int, metavar="TOKENS", help="The model's window."),
-        click.option("--key", "asks_key", is_flag=True, help="Read a key from a prompt or stdin."),
-        click.option("--base-url", metavar="URL", help="Where the server is."),
-        click.option("-m", "--model", help="The model's name at the provider."),
-    ):
-        command = option(command)
-    return command
+_connection_options = together(
+    click.option("-m", "--model", help="The model's name at the provider."),
+    click.option("--base-url", metavar="URL", help="Where the server is."),
+    click.option("--key", "asks_key", is_flag=True, help="Read a key from a prompt or stdin."),
+    click.option("--context-window", type=int, metavar="TOKENS", help="The model's window."),
+    click.option("--proxy", metavar="URL", help="An HTTP or SOCKS5 proxy; '' for none."),
+    json_option,
+)
 
 
 def _fields(options: Json) -> Json:
@@ -77,21 +71,12 @@ def add(provider: str | None, name: str | None, **options: Any) -> None:
 def list_() -> None:
     """List the models that are set up."""
     result = daemon().call("connection.list")
-    if wants_json():
-        print_json(result)
-    elif result["connections"]:
-        rows = [
-            (
-                each["slug"],
-                each["model"],
-                each["baseUrl"] or each["api"],
-                "default" * each["isDefault"],
-            )
-            for each in result["connections"]
-        ]
-        table(("NAME", "MODEL", "SERVER", ""), rows)
-    else:
-        note("No model is set up yet. Run `zw model add`.")
+    rows = [
+        (each["slug"], each["model"], each["baseUrl"] or each["api"], "default" * each["isDefault"])
+        for each in result["connections"]
+    ]
+    empty = "There are no models. `zw model add` adds one."
+    report_table(result, ("NAME", "MODEL", "SERVER", ""), rows, empty=empty)
 
 
 @group.command()
@@ -104,6 +89,8 @@ def update(name: str, **options: Any) -> None:
         fields["apiKey"] = _read_key()
         if not fields["apiKey"]:
             raise click.UsageError("The key is empty, so nothing was changed.")
+    if not fields:
+        raise click.UsageError("Say what to change. `zw model update --help` lists the options.")
     report(daemon().call("connection.update", slug=name, **fields), f"Changed {name}.")
 
 

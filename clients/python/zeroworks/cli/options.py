@@ -31,45 +31,52 @@ workspace_option = click.option(
     shell_complete=complete_workspace,
     help="Work in this workspace.",
 )
+yes_option = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 session_argument = click.argument("session", shell_complete=complete_session)
+optional_session = click.argument("session", required=False, shell_complete=complete_session)
 
 
-def common_options(command: F) -> F:
-    """`--workspace` and `--json`, read with `named_workspace()` and `wants_json()`."""
-    return workspace_option(json_option(command))
+def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    """Several options as one decorator."""
+
+    def decorate(command: F) -> F:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
-def session_options(command: F) -> F:
-    """What can be chosen for a session. Pass the keyword arguments to `session_fields`."""
-    for option in (
-        click.option(
-            "--source",
-            "sources",
-            multiple=True,
-            shell_complete=complete_source,
-            help="Switch on a source; repeatable.",
-        ),
-        click.option(
-            "-p",
-            "--permissions",
-            type=click.Choice(list(PERMISSION_MODES)),
-            help="What the agent may do without asking.",
-        ),
-        click.option("--mode", type=click.Choice(list(AGENT_MODES)), help="Agent mode."),
-        click.option("-m", "--model", help="A model that the connection serves."),
-        click.option(
-            "-c", "--connection", shell_complete=complete_connection, help="A model connection."
-        ),
-        click.option(
-            "-d",
-            "--dir",
-            "directory",
-            type=click.Path(exists=True, file_okay=False),
-            help="The working directory.",
-        ),
-    ):
-        command = option(command)
-    return command
+# Read with `named_workspace()` and `wants_json()`.
+common_options = together(workspace_option, json_option)
+# What can be chosen for a session. Pass the keyword arguments to `session_fields`.
+session_options = together(
+    click.option(
+        "-d",
+        "--dir",
+        "directory",
+        type=click.Path(exists=True, file_okay=False),
+        help="The working directory.",
+    ),
+    click.option(
+        "-c", "--connection", shell_complete=complete_connection, help="A model connection."
+    ),
+    click.option("-m", "--model", help="A model that the connection serves."),
+    click.option("--mode", type=click.Choice(list(AGENT_MODES)), help="Agent mode."),
+    click.option(
+        "-p",
+        "--permissions",
+        type=click.Choice(list(PERMISSION_MODES)),
+        help="What the agent may do without asking.",
+    ),
+    click.option(
+        "--source",
+        "sources",
+        multiple=True,
+        shell_complete=complete_source,
+        help="Switch on a source; repeatable.",
+    ),
+)
 
 
 def session_fields(options: Json) -> Json:

@@ -9,8 +9,8 @@ from ..protocol import Json, reference
 from ..text import counted
 from .common import daemon, given, named_workspace, session_id, wants_json
 from .completers import complete_label, complete_status
-from .options import common_options, session_argument, session_fields, session_options
-from .output import confirm_deletion, report, session_table
+from .options import common_options, session_argument, session_fields, session_options, yes_option
+from .output import confirm_deletion, note, print_json, report, session_table
 from .selection import Selection, selects_sessions, update
 
 _CLEARABLE = {
@@ -111,7 +111,7 @@ def repoint(old: str, new: str, dry_run: bool) -> None:
 
 @click.command()
 @selects_sessions
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@yes_option
 @common_options
 def delete(selection: Selection, yes: bool) -> None:
     """Delete sessions for good, after showing them and asking.
@@ -121,9 +121,12 @@ def delete(selection: Selection, yes: bool) -> None:
     sessions = selection.sessions()
     if sessions and not yes:
         confirm_deletion(sessions, counted(len(sessions), "session"))
-    elif sessions and not wants_json():
-        session_table(sessions, with_workspace=len({each["workspace"] for each in sessions}) > 1)
     result = daemon().call(
         "session.delete", sessionIds=list(map(reference, sessions)), confirm=True
     )
-    report(result, f"Deleted {counted(result['deleted'], 'session')}.")
+    if wants_json():
+        print_json(result)
+        return
+    if yes:
+        session_table(sessions)
+    note(f"Deleted {counted(result['deleted'], 'session')}.")

@@ -13,6 +13,8 @@ from ..sessions import ACTIVITY_MARKS
 from ..text import age, escape_controls, harmless, one_line, title_of
 from .common import wants_json
 
+Rows = Sequence[Sequence[str]]
+
 _GAP = "  "
 # click takes the colours out of whichever stream is no terminal.
 _MAY_COLOUR = not os.environ.get("NO_COLOR") and (os.isatty(1) or os.isatty(2))
@@ -46,6 +48,18 @@ def report(result: object, text: str) -> None:
         say(text)
 
 
+def report_table(
+    result: object, headings: Sequence[str], rows: Rows, *, empty: str, flexible: int | None = None
+) -> None:
+    """The result as JSON if that was asked for, or else as a table, or else the remark `empty`."""
+    if wants_json():
+        print_json(result)
+    elif rows:
+        table(headings, rows, flexible=flexible)
+    else:
+        note(empty)
+
+
 def confirm(question: str) -> None:
     """Ask on the terminal, even if standard input held the ids. Anything but yes aborts."""
     if not (sys.stdin.isatty() or sys.stderr.isatty()):
@@ -57,28 +71,26 @@ def confirm(question: str) -> None:
 
 
 def confirm_deletion(sessions: Sequence[Json], what: str) -> None:
-    """Shows each session first. With `--json`, stdout is kept for the result."""
-    if wants_json():
-        note("\n".join(f"{reference(each)}  {title_of(each)}" for each in sessions))
-    else:
-        session_table(sessions, with_workspace=len({each["workspace"] for each in sessions}) > 1)
+    """The sessions are a part of the question, so they show wherever stdout goes."""
+    session_table(sessions, err=True)
     confirm(f"Delete {what}? This cannot be undone.")
 
 
 def table(
-    headings: Sequence[str], rows: Sequence[Sequence[str]], *, flexible: int | None = None
+    headings: Sequence[str], rows: Rows, *, flexible: int | None = None, err: bool = False
 ) -> None:
     """In a pipe: tab-separated, without headings. The `flexible` column shrinks to fit."""
     cells = [[one_line(cell) for cell in row] for row in rows]
-    if not sys.stdout.isatty():
-        click.echo("".join("\t".join(row) + "\n" for row in cells), nl=False)
+    stream = sys.stderr if err else sys.stdout
+    if not stream.isatty():
+        click.echo("".join("\t".join(row) + "\n" for row in cells), nl=False, err=err)
         return
     from rich.cells import cell_len, set_cell_size
 
     widths = [max(map(cell_len, column)) for column in zip(headings, *cells, strict=True)]
     if flexible is not None:
         others = sum(widths) - widths[flexible] + len(_GAP) * (len(widths) - 1)
-        room = (os.get_terminal_size().columns or 80) - others
+        room = (os.get_terminal_size(stream.fileno()).columns or 80) - others
         widths[flexible] = min(widths[flexible], max(room, 16))
 
     def line(row: Sequence[str]) -> str:
@@ -90,11 +102,16 @@ def table(
         )
         return _GAP.join(fitted).rstrip()
 
-    click.echo("\n".join([styled(line(headings), dim=True), *map(line, cells)]))
+    click.echo("\n".join([styled(line(headings), dim=True), *map(line, cells)]), err=err)
 
 
-def session_table(sessions: Sequence[Json], *, with_workspace: bool = False) -> None:
+def session_table(
+    sessions: Sequence[Json], *, with_workspace: bool = False, err: bool = False
+) -> None:
     """The first column is always something that other commands accept as a session."""
+    if not sessions:
+        return
+    with_workspace = with_workspace or len({each["workspace"] for each in sessions}) > 1
     rows = [
         (
             reference(each) if with_workspace else each["id"],
@@ -105,7 +122,7 @@ def session_table(sessions: Sequence[Json], *, with_workspace: bool = False) -> 
         )
         for each in sessions
     ]
-    table(("ID", "USED", "", "TITLE", ""), rows, flexible=3)
+    table(("ID", "USED", "", "TITLE", ""), rows, flexible=3, err=err)
 
 
 def marks(session: Json) -> str:

@@ -8,6 +8,7 @@ import click
 
 from ..locations import absolute
 from ..protocol import Json
+from ..text import quoted
 from .common import named_workspace, workspace
 
 _OPERATOR = re.compile(r"-?[a-z]+:(?=\S)")
@@ -36,7 +37,7 @@ class QueryCommand(click.Command):
 def query_from(arguments: Sequence[str]) -> str:
     """A query from a command's arguments, with the quotes that the shell took put back."""
 
-    def quoted(argument: str) -> str:
+    def requoted(argument: str) -> str:
         # One argument is a whole query. Among several, one with a space was quoted as a unit.
         if len(arguments) == 1 or '"' in argument or len(argument.split()) < 2:
             return argument
@@ -44,12 +45,12 @@ def query_from(arguments: Sequence[str]) -> str:
         start = operator.end() if operator else int(argument.startswith("-"))
         return f'{argument[:start]}"{argument[start:]}"'
 
-    return " ".join(map(quoted, arguments))
+    return " ".join(map(requoted, arguments))
 
 
 def query_params(query: str, *, everywhere: bool = False) -> Json:
     """A query is about the current workspace, unless it or `--workspace` names another."""
-    query = _RELATIVE_DIRECTORY.sub(lambda match: f'{match[1]}"{absolute(match[2])}"', query)
+    query = _RELATIVE_DIRECTORY.sub(lambda match: match[1] + quoted(absolute(match[2])), query)
     if named_workspace() or everywhere or re.search(r"(?<!\S)-?workspace:\S", query):
         return {"query": query, "workspace": named_workspace()}
     return {"query": query, "workspace": workspace()["slug"]}

@@ -8,10 +8,10 @@ from ..protocol import Json, RpcError, reference
 from ..text import counted, title_of
 from .common import EXIT_FAILED, daemon, named_workspace, session_id, wants_json
 from .completers import complete_session
-from .options import common_options, session_argument
-from .output import note, print_json, report, say, table
+from .options import common_options, optional_session, session_argument
+from .output import note, print_json, report, report_table, say
 
-message_arguments = click.argument("messages", nargs=-1)
+_messages_argument = click.argument("messages", nargs=-1)
 
 
 @click.group(invoke_without_command=True)
@@ -24,7 +24,7 @@ def conflict(ctx: click.Context) -> None:
 
 
 @conflict.command()
-@click.argument("session", required=False, shell_complete=complete_session)
+@optional_session
 @common_options
 def show(session: str | None) -> None:
     """Show the messages that are set aside. With no session, list those that have any."""
@@ -48,7 +48,7 @@ def show(session: str | None) -> None:
 
 @conflict.command()
 @session_argument
-@message_arguments
+@_messages_argument
 @common_options
 def restore(session: str, messages: tuple[str, ...]) -> None:
     """Put messages back: all of them, or those named. The outside edit stands."""
@@ -58,7 +58,7 @@ def restore(session: str, messages: tuple[str, ...]) -> None:
 
 @conflict.command()
 @session_argument
-@message_arguments
+@_messages_argument
 @common_options
 def discard(session: str, messages: tuple[str, ...]) -> None:
     """Delete messages that are set aside: all of them, or those named."""
@@ -125,33 +125,21 @@ def _list_conflicts() -> None:
     sessions = [
         each for each in _sessions("attention") if each["setAside"] or each["conflictCopies"]
     ]
-    if wants_json():
-        print_json({"sessions": sessions})
-    elif not sessions:
-        note("No session has a conflict.")
-    else:
-        rows = [
-            (
-                reference(each),
-                str(each["setAside"]),
-                title_of(each),
-                ", ".join(each["conflictCopies"]),
-            )
-            for each in sessions
-        ]
-        table(("ID", "SET ASIDE", "TITLE", "CONFLICT COPIES"), rows, flexible=2)
+    rows = [
+        (reference(each), str(each["setAside"]), title_of(each), ", ".join(each["conflictCopies"]))
+        for each in sessions
+    ]
+    headings, empty = ("ID", "SET ASIDE", "TITLE", "CONFLICT COPIES"), "No session has a conflict."
+    report_table({"sessions": sessions}, headings, rows, empty=empty, flexible=2)
 
 
 def _list_damage(sessions: list[Json]) -> None:
-    if wants_json():
-        print_json({"sessions": sessions})
-    elif not sessions:
-        note("No session is damaged.")
-    else:
-        rows = [
-            (reference(each), str(problem["line"] or ""), problem["cause"])
-            for each in sessions
-            for problem in each["damage"]
-        ]
-        table(("ID", "LINE", "CAUSE"), rows, flexible=2)
+    rows = [
+        (reference(each), str(problem["line"] or ""), problem["cause"])
+        for each in sessions
+        for problem in each["damage"]
+    ]
+    headings, empty = ("ID", "LINE", "CAUSE"), "No session is damaged."
+    report_table({"sessions": sessions}, headings, rows, empty=empty, flexible=2)
+    if rows:
         note("`zw repair ID` mends one, and `zw repair --all` all of them.")

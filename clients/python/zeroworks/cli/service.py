@@ -125,7 +125,7 @@ def status() -> None:
     if not (service := installed()):
         text = f"No service is installed. `zw service install` adds one; {_WITHOUT_A_SERVICE}"
         report({"installed": False}, text)
-        click.get_current_context().exit(EXIT_NO_DAEMON)
+        sys.exit(EXIT_NO_DAEMON)
     state = service.state()
     # Otherwise, asking would start it.
     daemon = lifecycle.running_status() if state == "running" else None
@@ -139,7 +139,7 @@ def status() -> None:
             else "`zw service restart` starts it, and `zw service logs` shows its log."
         ),
     )
-    click.get_current_context().exit(0 if daemon else EXIT_NO_DAEMON)
+    sys.exit(0 if daemon else EXIT_NO_DAEMON)
 
 
 group.add_command(lifecycle.restart)

@@ -6,7 +6,7 @@ from ..locations import absolute
 from .common import daemon, named_workspace, wants_json
 from .completers import complete_skill
 from .options import common_options, listing_group
-from .output import note, print_json, report, table
+from .output import note, report, report_table
 
 group = listing_group("skill", "Add, list and remove skills.")
 
@@ -32,16 +32,12 @@ def add(path: str, name: str | None) -> None:
 def list_() -> None:
     """List the workspace's skills."""
     listed = daemon().call("skill.list", workspace=named_workspace())
-    if wants_json():
-        print_json(listed)
-    elif not listed["skills"]:
-        note("There are no skills. `zw skill add` adds one.")
-    else:
-        rows = [(s["slug"], s["description"] or "(broken)") for s in listed["skills"]]
-        table(("SKILL", "DESCRIPTION"), rows, flexible=1)
-        for each in listed["skills"]:
-            if each["problem"]:
-                note(each["problem"], fg="red")
+    rows = [(each["slug"], each["description"] or "(broken)") for each in listed["skills"]]
+    empty = "There are no skills. `zw skill add` adds one."
+    report_table(listed, ("SKILL", "DESCRIPTION"), rows, empty=empty, flexible=1)
+    for each in listed["skills"]:
+        if each["problem"]:
+            note(each["problem"], fg="red")
 
 
 @group.command()

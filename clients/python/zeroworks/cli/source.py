@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from typing import Any, BinaryIO
 
 import click
@@ -11,7 +12,7 @@ from ..text import counted
 from .common import EXIT_FAILED, daemon, given, named_workspace, wants_json
 from .completers import complete_source
 from .options import common_options, listing_group
-from .output import note, print_json, report, say, table
+from .output import note, print_json, report, report_table, say, table
 
 group = listing_group("source", "Add, list, test and remove MCP servers.")
 
@@ -74,23 +75,18 @@ def add(
 def list_() -> None:
     """List the workspace's sources."""
     listed = daemon().call("source.list", workspace=named_workspace())
-    if wants_json():
-        print_json(listed)
-    elif not listed["sources"]:
-        note("There are no sources. `zw source add` adds one.")
-    else:
-        rows = [(s["slug"], s["state"], s["target"] or "") for s in listed["sources"]]
-        table(("SOURCE", "STATE", "COMMAND OR URL"), rows, flexible=2)
-        for each in listed["sources"]:
-            if each["problem"]:
-                note(f"{each['slug']}: {each['problem']}", fg="red")
+    rows = [(each["slug"], each["state"], each["target"] or "") for each in listed["sources"]]
+    empty = "There are no sources. `zw source add` adds one."
+    report_table(listed, ("SOURCE", "STATE", "COMMAND OR URL"), rows, empty=empty, flexible=2)
+    for each in listed["sources"]:
+        if each["problem"]:
+            note(f"{each['slug']}: {each['problem']}", fg="red")
 
 
 @group.command()
 @click.argument("slugs", nargs=-1, shell_complete=complete_source)
 @common_options
-@click.pass_context
-def test(ctx: click.Context, slugs: tuple[str, ...]) -> None:
+def test(slugs: tuple[str, ...]) -> None:
     """Connect to sources and show their tools; by default, to all that are usable."""
     workspace = named_workspace()
     if not slugs:
@@ -106,7 +102,7 @@ def test(ctx: click.Context, slugs: tuple[str, ...]) -> None:
     if wants_json():
         print_json({"tests": results})
     if not all(each["ok"] for each in results):
-        ctx.exit(EXIT_FAILED)
+        sys.exit(EXIT_FAILED)
 
 
 @group.command()

@@ -1,30 +1,41 @@
 """Starting a session, and sending it messages."""
 
-import os
 import sys
 from typing import Any
 
 import click
 
 from ..locations import absolute
-from ..protocol import Json, RpcError, reference
+from ..protocol import Json, RpcError
 from .common import (
     EXIT_FAILED,
     EXIT_INTERRUPTED,
     daemon,
     given,
     is_piped,
-    named_workspace,
     read_stdin,
     session_id,
     wants_json,
     workspace,
 )
-from .completers import complete_addressee, complete_session
-from .live import follow
-from .options import common_options, session_argument, session_fields, session_options
-from .output import note, print_json, report
+from .completers import complete_addressee
+from .options import (
+    common_options,
+    optional_session,
+    session_argument,
+    session_fields,
+    session_options,
+)
+from .output import note, report
 from .transcript import surroundings
+from .turns import (
+    create_session,
+    follow_to_end,
+    open_session,
+    remove_if_unused,
+    resume_and_follow,
+    start_turn,
+)
 
 
 @click.command()
@@ -93,7 +104,7 @@ def stop(session: str, turn: str | None) -> None:
 
 
 @click.command()
-@click.argument("session", required=False, shell_complete=complete_session)
+@optional_session
 @common_options
 def resume(session: str | None) -> None:
     """Go on after a stop, a failure or a restart.
@@ -112,58 +123,9 @@ def _last_halted() -> Json:
     raise click.UsageError("No session has a turn that failed or was interrupted. Name one.")
 
 
-def create_session(fields: Json) -> Json:
-    return daemon().call(
-        "session.create", workspace=named_workspace(), fallbackDirectory=os.getcwd(), **fields
-    )
-
-
-def open_session(name: str, fields: Json) -> Json:
-    if fields:
-        daemon().call("session.update", sessionIds=[session_id(name)], **fields)
-    return daemon().call("session.get", sessionId=session_id(name))
-
-
-def remove_if_unused(session: Json) -> None:
-    daemon().call("session.delete", sessionIds=[reference(session)], confirm=True, ifUnused=True)
-
-
-def start_turn(session: Json, content: str, files: list[str], *, follows: bool = True) -> Json:
-    if follows:
-        daemon().call("events.subscribe", sessionIds=[reference(session)])
-    return daemon().call(
-        "turn.start",
-        sessionId=reference(session),
-        content=content,
-        attachments=[{"path": path} for path in files],
-        environment=dict(os.environ),
-    )
-
-
-def resume_and_follow(session: Json) -> Json:
-    name = reference(session)
-    daemon().call("events.subscribe", sessionIds=[name])
-    return follow_to_end(session, daemon().call("turn.resume", sessionId=name))
-
-
-def follow_to_end(session: Json, turn: Json) -> Json:
-    """Print a turn, and return how it ended."""
-    if turn.get("isQueued"):
-        note("Queued behind the running turn.")
-    ending = follow(session, turn["turnId"])
-    daemon().call("events.unsubscribe")
-    if ending["outcome"] != "cancelled":
-        daemon().call("session.update", sessionIds=[reference(session)], hasUnread=False)
-    if wants_json():
-        print_json(ending, indent=None)
-    elif ending["outcome"] != "completed":
-        note(ending["error"] or "Stopped.", fg="red" if ending["error"] else "yellow")
-    return ending
-
-
 def _exit_as(ending: Json) -> None:
     codes = {"completed": 0, "cancelled": EXIT_INTERRUPTED}
-    click.get_current_context().exit(codes.get(ending["outcome"], EXIT_FAILED))
+    sys.exit(codes.get(ending["outcome"], EXIT_FAILED))
 
 
 def _content(words: tuple[str, ...], has_files: bool) -> str:

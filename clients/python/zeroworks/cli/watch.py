@@ -9,9 +9,8 @@ from ..messages import is_open_call
 from ..protocol import DaemonUnavailable, Json, reference
 from ..text import one_line, title_of
 from .common import daemon, named_workspace, session_id, wants_json, workspace
-from .completers import complete_session
 from .live import ReplyPrinter, how_to_answer, print_notice
-from .options import common_options
+from .options import common_options, optional_session
 from .output import note, print_json, say
 from .transcript import heading, print_messages, surroundings
 
@@ -20,7 +19,7 @@ _RECONNECT_SECONDS = 0.2
 
 
 @click.command()
-@click.argument("session", required=False, shell_complete=complete_session)
+@optional_session
 @common_options
 def watch(session: str | None) -> None:
     """Follow a conversation live, or every event. It carries on after a restart."""

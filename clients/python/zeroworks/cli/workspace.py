@@ -8,8 +8,15 @@ from ..protocol import Json
 from ..text import counted, problem_text, short_path
 from .common import daemon, named_workspace, wants_json
 from .completers import complete_workspace
-from .options import common_options, json_option, listing_group, session_fields, session_options
-from .output import confirm_deletion, note, print_json, report, say, table
+from .options import (
+    common_options,
+    json_option,
+    listing_group,
+    session_fields,
+    session_options,
+    yes_option,
+)
+from .output import confirm_deletion, note, print_json, report, report_table, say
 
 _DEFAULTS = {
     "dir": "workingDirectory",
@@ -34,9 +41,6 @@ group = listing_group(
 def list_() -> None:
     """List the workspaces."""
     result = daemon().call("workspace.list")
-    if wants_json():
-        print_json(result)
-        return
     rows = [
         (
             each["slug"],
@@ -46,10 +50,8 @@ def list_() -> None:
         )
         for each in result["workspaces"]
     ]
-    if rows:
-        table(("SLUG", "NAME", "DIRECTORY", ""), rows, flexible=2)
-    else:
-        note("No workspaces yet. Your first session makes one, as does `zw workspace create`.")
+    empty = "There are no workspaces. Your first session makes one, as does `zw workspace create`."
+    report_table(result, ("SLUG", "NAME", "DIRECTORY", ""), rows, empty=empty, flexible=2)
     for each in result["workspaces"]:
         _warn(each)
 
@@ -96,22 +98,31 @@ def show(name: str | None) -> None:
 def set_(name: str | None, new_name: str | None, clear: tuple[str, ...], **options: Any) -> None:
     """Rename a workspace, or change its new sessions' defaults."""
     defaults = {_DEFAULTS[each]: None for each in clear} | session_fields(options)
+    if not defaults and new_name is None:
+        raise click.UsageError("Say what to change. `zw workspace set --help` lists the options.")
     chosen = name or named_workspace()
     _print(daemon().call("workspace.update", workspace=chosen, name=new_name, defaults=defaults))
 
 
 @group.command()
 @_name_argument
-@click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@yes_option
 @json_option
 def delete(name: str, yes: bool) -> None:
     """Delete a workspace with its sessions, sources and skills."""
     slug = daemon().call("workspace.get", workspace=name)["slug"]
     sessions = list(daemon().pages("session.list", "sessions", workspace=slug, query="is:any"))
-    if sessions and not yes:
-        confirm_deletion(sessions, f"{slug} and its {counted(len(sessions), 'session')}")
-    result = daemon().call("workspace.delete", workspace=slug, confirm=yes or bool(sessions))
-    report(result, f"Deleted {slug} and {counted(result['deletedSessions'], 'session')}.")
+    held = {
+        "session": sessions,
+        "source": daemon().call("source.list", workspace=slug)["sources"],
+        "skill": daemon().call("skill.list", workspace=slug)["skills"],
+    }
+    losses = ", ".join(counted(len(items), noun) for noun, items in held.items() if items)
+    what = f"{slug} and its {losses}" if losses else slug
+    if losses and not yes:
+        confirm_deletion(sessions, what)
+    result = daemon().call("workspace.delete", workspace=slug, confirm=yes or bool(losses))
+    report(result, f"Deleted {what}.")
 
 
 def _print(workspace: Json) -> None:

@@ -1,0 +1,61 @@
+"""What `zw send` and `zw chat` share: opening a session, and seeing a turn through."""
+
+import os
+
+from ..protocol import Json, reference
+from .common import daemon, named_workspace, session_id, wants_json
+from .live import follow
+from .output import note, print_json
+
+
+def create_session(fields: Json) -> Json:
+    return daemon().call(
+        "session.create", workspace=named_workspace(), fallbackDirectory=os.getcwd(), **fields
+    )
+
+
+def open_session(name: str, fields: Json) -> Json:
+    if fields:
+        daemon().call("session.update", sessionIds=[session_id(name)], **fields)
+    return daemon().call("session.get", sessionId=session_id(name))
+
+
+def remove_if_unused(session: Json) -> None:
+    daemon().call("session.delete", sessionIds=[reference(session)], confirm=True, ifUnused=True)
+
+
+def mark_read(session: Json) -> None:
+    daemon().call("session.update", sessionIds=[reference(session)], hasUnread=False)
+
+
+def start_turn(session: Json, content: str, files: list[str], *, follows: bool = True) -> Json:
+    if follows:
+        daemon().call("events.subscribe", sessionIds=[reference(session)])
+    return daemon().call(
+        "turn.start",
+        sessionId=reference(session),
+        content=content,
+        attachments=[{"path": path} for path in files],
+        environment=dict(os.environ),
+    )
+
+
+def resume_and_follow(session: Json) -> Json:
+    name = reference(session)
+    daemon().call("events.subscribe", sessionIds=[name])
+    return follow_to_end(session, daemon().call("turn.resume", sessionId=name))
+
+
+def follow_to_end(session: Json, turn: Json) -> Json:
+    """Print a turn, and return how it ended."""
+    if turn.get("isQueued"):
+        note("Queued behind the running turn.")
+    ending = follow(session, turn["turnId"])
+    daemon().call("events.unsubscribe")
+    if ending["outcome"] != "cancelled":
+        mark_read(session)
+    if wants_json():
+        print_json(ending, indent=None)
+    elif ending["outcome"] != "completed":
+        note(ending["error"] or "Stopped.", fg="red" if ending["error"] else "yellow")
+    return ending
