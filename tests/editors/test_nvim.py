@@ -42,6 +42,10 @@ def test_talking_from_the_draft_and_from_a_file(daemon, model, neovim):
     nvim.sees(f"Why?\n  attached: {daemon.project}/a.py:2-3\n\n▌ Assistant\nSaw the selection.")
     assert "未保存\nthree" in model.last.said[-1][1] and "one\n" not in model.last.said[-1][1]
     assert nvim.lua("return vim.fn.bufname()") == "a.py"
+    nvim.lua("vim.api.nvim_set_current_win(Messages()); vim.fn.search('attached:')")
+    nvim.run("Zw inspect")
+    nvim.until(CURRENT_TEXT, "未保存\nthree")
+    nvim.run("close | wincmd t")
 
     nvim.run("Zw attach missing.pdf")
     nvim.has_in_bars("1 attached")
@@ -159,6 +163,31 @@ def test_finding_and_organising(daemon, model, neovim):
     nvim.has_in_bars("Another way")
     assert daemon.session(daemon.listed()[0])["parentSessionId"] == long
     assert long in daemon.listed("is:flagged")
+
+    nvim.run("Zw status done")
+    nvim.run("Zw label 紧急")
+    nvim.has_in_bars("done · #紧急")
+    nvim.run("Zw unlabel 紧急")
+    nvim.lua("Wanted = 'none'")
+    nvim.run("Zw status")
+    eventually(lambda: len(daemon.listed("status:none label:none")) == 3)
+    narrow = "vim.api.nvim_eval_statusline(vim.wo.winbar, {use_winbar = true, maxwidth = 30}).str"
+    assert nvim.lua(f"return {narrow}").startswith("main · <")
+
+    nvim.lua("Wanted = 'Send'")
+    nvim.run("Zw transfer Other")
+    nvim.says("opens the copy")
+    daemon.flush()
+    nvim.lua("Wanted = 'other/'")
+    nvim.run("Zw search workspace:other")
+    nvim.has_in_bars("other · ")
+    nvim.lua("Wanted = 'Cancel'")
+    nvim.run("Zw delete")
+    nvim.until("table.concat(Choices)", "CancelDelete")
+    assert len(daemon.listed(workspace="other")) == 1
+    nvim.lua("Wanted = 'Delete'")
+    nvim.run("Zw delete")
+    nvim.says("was deleted")
 
     nvim.run("Zw workspace Other")
     nvim.says("in Other")

@@ -2,6 +2,7 @@
 
 local Conversation = require("zeroworks.conversation")
 local Draft = require("zeroworks.draft")
+local organise = require("zeroworks.organise")
 local panel = require("zeroworks.panel")
 local picker = require("zeroworks.picker")
 local results = require("zeroworks.results")
@@ -12,16 +13,8 @@ local zeroworks = require("zeroworks")
 
 local M = {}
 
-local CHOICES = {
-  mode = { field = "agentMode", "agent", "plan", "chat" },
-  permissions = { field = "permissionMode", "safe", "ask", "allow-all" },
-}
-
-local commands = {}
-
-local function current()
-  return Conversation.current() or task.fail("No session is open. `:Zw` picks one.")
-end
+local commands = vim.tbl_extend("error", {}, organise.commands)
+local current = Conversation.required
 
 local function show(session, focus)
   local conversation = Conversation.of(session)
@@ -44,16 +37,12 @@ local function addressee()
   return conversation
 end
 
-local function absolute(path)
-  return vim.fs.normalize(vim.fn.fnamemodify(path, ":p"), { expand_env = false })
-end
-
 function commands.list(given)
-  show(picker.pick("session.list", given.words or "").session, "draft")
+  show(picker.listed(given.words or "").session, "draft")
 end
 
 function commands.search(given)
-  local hit = picker.pick("session.search", given.words or task.input({ prompt = "Search: " }))
+  local hit = picker.found(given.words or task.input({ prompt = "Search: " }))
   show(hit.session, "messages"):reveal(hit.messageId or task.quit())
 end
 
@@ -67,10 +56,7 @@ function commands.new(given)
 end
 
 function commands.workspace(given)
-  local name = given.words
-    or task.choose("Workspace", rpc.call("workspace.list").workspaces, function(each)
-      return text.one_line(each.name)
-    end).slug
+  local name = given.words or picker.workspace("Workspace")
   local workspace = rpc.call("workspace.get", { workspace = name })
   zeroworks.options.workspace = workspace.slug
   task.say(("Listing and starting sessions in %s."):format(text.one_line(workspace.name)))
@@ -102,7 +88,7 @@ function commands.send(given)
 end
 
 function commands.attach(given)
-  local attachment = given.words and { path = absolute(given.words) }
+  local attachment = given.words and { path = text.absolute(given.words) }
     or given.excerpt
     or Draft.excerpt(1, vim.fn.line("$"))
   local conversation = addressee()
@@ -157,49 +143,8 @@ function commands.older()
   current():load_older()
 end
 
-function commands.rename(given)
-  local conversation = current()
-  local name = given.words or task.input({ prompt = "Name: ", default = conversation.session.name })
-  conversation:update({ name = name })
-end
-
-for name, field in pairs({ flag = "isFlagged", archive = "isArchived" }) do
-  for prefix, value in pairs({ [""] = true, un = false }) do
-    commands[prefix .. name] = function()
-      current():update({ [field] = value })
-    end
-  end
-end
-
 function commands.fork(given)
   show(current():call("session.fork", { name = given.words }), "draft")
-end
-
-for name, choices in pairs(CHOICES) do
-  commands[name] = function(given)
-    current():update({ [choices.field] = given.words or task.choose(name, { unpack(choices) }) })
-  end
-end
-
-function commands.model(given)
-  local conversation = current()
-  local slug, model = (given.words or ""):match("^(%S+)%s*(.*)")
-  if not slug then
-    local connections = rpc.call("connection.list").connections
-    if #connections == 0 then
-      task.fail("No model is set up. `zw model add` does that.")
-    end
-    slug = task.choose("Model", connections, function(each)
-      return text.one_line(("%s (%s)"):format(each.model, each.slug))
-    end).slug
-  end
-  conversation:update({ llmConnection = slug, model = model ~= "" and model or nil })
-end
-
-function commands.dir(given)
-  local conversation = current()
-  local question = { prompt = "Directory: ", default = vim.fn.getcwd(), completion = "dir" }
-  conversation:update({ workingDirectory = absolute(given.words or task.input(question)) })
 end
 
 function commands.help()
@@ -238,7 +183,7 @@ function M.complete(typed, line)
   end
   return vim.tbl_filter(function(each)
     return vim.startswith(each, typed)
-  end, name and { unpack(CHOICES[name] or {}) } or names())
+  end, name and { unpack(organise.CHOICES[name] or {}) } or names())
 end
 
 return M

@@ -69,6 +69,10 @@ function Conversation.current()
   return open[last_used]
 end
 
+function Conversation.required()
+  return Conversation.current() or task.fail("No session is open. `:Zw` picks one.")
+end
+
 function Conversation:call(method, params)
   return rpc.call(method, vim.tbl_extend("error", { sessionId = self.name }, params or {}))
 end

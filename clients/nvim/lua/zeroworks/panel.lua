@@ -37,9 +37,10 @@ local function claim(buffer, conversation, keys)
 end
 
 --- Set options for this buffer in this window only. The bars' text is a value, never a format.
+--- A bar that is too long is cut after its lead.
 local function dress_window()
   local options = vim.wo[0][0]
-  options.winbar = "%{get(b:, 'zeroworks_bar', '')}"
+  options.winbar = "%{get(b:, 'zeroworks_lead', '')}%<%{get(b:, 'zeroworks_bar', '')}"
   options.wrap, options.linebreak, options.breakindent = true, true, true
   options.number, options.relativenumber, options.list, options.spell = false, false, false, false
   options.smoothscroll, options.signcolumn, options.colorcolumn = true, "no", ""
@@ -140,13 +141,12 @@ function M.leave()
 end
 
 local function joined(parts)
-  return " "
-    .. vim
-      .iter(parts)
-      :filter(function(part)
-        return part
-      end)
-      :join(" · ")
+  return vim
+    .iter(parts)
+    :filter(function(part)
+      return part
+    end)
+    :join(" · ")
 end
 
 function M.label(conversation)
@@ -161,13 +161,15 @@ function M.label(conversation)
   vim.b[conversation.buffer].zeroworks_bar = joined({
     (session.isFlagged and "⚑ " or "") .. text.title(session),
     text.one_line(session.model or "default model"),
+    session.sessionStatus and text.one_line(session.sessionStatus) or false,
+    #session.labels > 0 and text.one_line("#" .. table.concat(session.labels, " #")),
     session.isArchived and "archived",
     #session.damage > 0 and "damaged",
     state,
   })
   if draft:has_buffer() then
+    vim.b[draft.buffer].zeroworks_lead = session.workspace .. " · "
     vim.b[draft.buffer].zeroworks_bar = joined({
-      session.workspace,
       text.directory(session),
       session.agentMode,
       session.permissionMode,

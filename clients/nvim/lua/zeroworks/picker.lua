@@ -1,4 +1,4 @@
--- Choosing a session, with vim.ui.select.
+-- Choosing a session or a workspace, with vim.ui.select.
 
 local rpc = require("zeroworks.rpc")
 local task = require("zeroworks.task")
@@ -16,7 +16,7 @@ local function describe(hit)
   end
   local session = hit.session
   local marks = (session.hasUnread and "● " or "") .. (session.isFlagged and "⚑ " or "")
-  local parts = { session.id, text.directory(session), text.age(session.lastUsedAt) }
+  local parts = { text.reference(session), text.directory(session), text.age(session.lastUsedAt) }
   if session.activity ~= "idle" then
     table.insert(parts, session.activity)
   end
@@ -27,11 +27,8 @@ local function describe(hit)
   return ("%s%s  (%s)%s"):format(marks, text.title(session), table.concat(parts, " · "), snippet)
 end
 
---- `method` is `session.list` or `session.search`. Returns `{ session, messageId? }`.
-function M.pick(method, query)
-  local workspace = rpc.call("workspace.get", { workspace = zeroworks.options.workspace })
-  local prompt = "Sessions in " .. text.one_line(workspace.name)
-  local params = { workspace = workspace.slug, query = query, limit = PAGE }
+local function pick(method, prompt, workspace, query)
+  local params = { workspace = workspace, query = query, limit = PAGE }
   while true do
     local page = rpc.call(method, params)
     local hits = page.hits
@@ -56,6 +53,25 @@ function M.pick(method, query)
     end
     params.cursor = page.nextCursor
   end
+end
+
+--- Returns `{ session }`.
+function M.listed(query)
+  local workspace = rpc.call("workspace.get", { workspace = zeroworks.options.workspace })
+  local prompt = "Sessions in " .. text.one_line(workspace.name)
+  return pick("session.list", prompt, workspace.slug, query)
+end
+
+--- Returns `{ session, messageId? }`. Like `zw search`, it looks everywhere unless told where.
+function M.found(query)
+  return pick("session.search", "Matches", zeroworks.options.workspace, query)
+end
+
+--- Returns its slug.
+function M.workspace(prompt)
+  return task.choose(prompt, rpc.call("workspace.list").workspaces, function(each)
+    return text.one_line(each.name)
+  end).slug
 end
 
 return M

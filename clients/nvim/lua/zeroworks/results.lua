@@ -1,4 +1,4 @@
--- Checking the work: a turn's changed files, and the whole of a tool call.
+-- Checking the work: a turn's changed files, attachments, and the whole of a tool call.
 
 local panel = require("zeroworks.panel")
 local render = require("zeroworks.render")
@@ -54,7 +54,27 @@ local function whole_file(conversation, path)
   return table.concat(pieces)
 end
 
---- Open what is under the cursor: a fold, then all of its text; or a changed file.
+local function show_apart(lines, filetype)
+  local buffer = api.nvim_create_buf(false, true)
+  api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
+  vim.bo[buffer].bufhidden, vim.bo[buffer].modeline = "wipe", false
+  vim.bo[buffer].filetype = filetype
+  panel.leave()
+  api.nvim_open_win(buffer, true, { split = "above" })
+end
+
+local function show_attachment(conversation, attachment)
+  local file = vim.iter(conversation:call("file.list").files):find(function(each)
+    return each.path == attachment.storedPath
+  end) or task.fail("The session has no copy of it.")
+  if file.type == "image" then
+    local command = ("zw cat %s %s"):format(conversation.name, vim.fn.shellescape(file.path))
+    task.fail(("It is an image. `%s > FILE` saves it."):format(command))
+  end
+  show_apart(text.lines(whole_file(conversation, file.textPath or file.path)), "")
+end
+
+--- Open what is under the cursor: a fold, then all of its text; a changed file; an attachment.
 function M.inspect(conversation)
   local block = block_under_cursor(conversation)
   local message = block and block.message or {}
@@ -71,12 +91,14 @@ function M.inspect(conversation)
   elseif message.type == "tool" or message.type == "summary" then
     local path = message.toolResultPath
     local lines = render.whole(message, path and whole_file(conversation, path))
-    local buffer = api.nvim_create_buf(false, true)
-    api.nvim_buf_set_lines(buffer, 0, -1, true, lines)
-    vim.bo[buffer].bufhidden, vim.bo[buffer].modeline = "wipe", false
-    vim.bo[buffer].filetype = message.toolDiff and "diff" or ""
-    panel.leave()
-    api.nvim_open_win(buffer, true, { split = "above" })
+    show_apart(lines, message.toolDiff and "diff" or "")
+  elseif block then
+    -- They are the last lines of their message.
+    local attachments = text.objects(message.attachments)
+    local attachment = attachments[vim.fn.line(".") - block.row - block.height + #attachments]
+    if attachment then
+      show_attachment(conversation, attachment)
+    end
   end
 end
 

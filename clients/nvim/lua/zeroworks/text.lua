@@ -58,6 +58,10 @@ function M.title(session)
   return M.one_line(session.name or session.preview or "(new session)", 80)
 end
 
+function M.absolute(path)
+  return vim.fs.normalize(vim.fn.fnamemodify(path, ":p"), { expand_env = false })
+end
+
 function M.directory(session)
   local path = session.workingDirectory
   return path and vim.fn.fnamemodify(M.one_line(path), ":~") or "no directory"
