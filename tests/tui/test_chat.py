@@ -148,6 +148,13 @@ def test_attachments_mentions_and_badges(daemon, inbox, model, tmp_path):
         assert "计划 Q4.md" in [each["name"] for each in sent["attachments"]]
         assert "Look hard." in str(model.last)
 
+        user.click("⊕ 计划 Q4.md", button=3)
+        user.click("Read an attachment")
+        user.sees("Attachments")
+        user.press("down", "enter")
+        user.sees("三个里程碑")
+        user.press("escape")
+
         user.click("no sources")
         user.click("[ ] notes")
         user.click("enter apply")

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from zeroworks.tui.drawing.lines import wrapped
-from zeroworks.tui.drawing.markdown import Markdown
+from zeroworks.tui.drawing.markdown import Markdown, unmarked
 
 PIECES = ["word", "汉字", "，", "（", " ", "\n", "\n\n", "x" * 30, "😀", "- ", "1. ", "> ", "# "]
 PIECES += ["```\n", "**", "`", "|a|b|\n", "|-|-|\n", "    ", "---\n", "===\n"]
@@ -46,3 +46,9 @@ def test_markdown():
     )
     assert drawn("**注意：**这里 <br> [1]: x") == ["注意：这里 <br> [1]: x"]
     assert "deep" in "".join(drawn("> " * 500 + "deep"))
+
+
+def test_a_preview_loses_its_markdown_and_nothing_else():
+    assert unmarked("# 结论 **注意：**见 `a*b` ### 代码 ```sh ls") == "结论 注意：见 a*b 代码 ls"
+    for text in ("", "2 ** 3 in C# and #12", "f(**kwargs) a_b_c", "src/**/*.py"):
+        assert unmarked(text) == text

@@ -20,8 +20,10 @@ def test_views_count_and_follow_other_clients(daemon, inbox, model):
     model.connect(daemon)
     with inbox(size=SMALL) as user:
         user.sees("No sessions yet", "Press n to start one")
-        session = daemon.new_session("找一下项目计划", "找到了《项目计划》", name="报表看板重构")
-        user.sees("报表看板重构", "找到了《项目计划》", no="No sessions yet")
+        session = daemon.new_session(
+            "找一下项目计划", "## **找到了**《项目计划》", name="报表看板重构"
+        )
+        user.sees("报表看板重构", "找到了《项目计划》", no=["No sessions yet", "##"])
         user.click("Flagged")
         user.sees("Nothing is flagged")
         changes = {"isFlagged": True, "hasUnread": True, "addLabels": ["紧急"]}
@@ -42,6 +44,13 @@ def test_views_count_and_follow_other_clients(daemon, inbox, model):
         user.press(*"读书", "enter")
         user.sees("读书   ", "No sessions yet", no="紧急")
         assert daemon.call("workspace.get")["name"] == "读书"
+        user.press("/", *"报表")
+        user.sees("Enter switches to main")
+        user.press("enter")
+        user.sees("Main   ", "1 found", "报表看板重构")
+        user.press("w")
+        user.click("读书")
+        user.sees("No sessions yet")
         daemon.call("workspace.delete", workspace="读书")
         user.sees("Main   ", "is gone")
 

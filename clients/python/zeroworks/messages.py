@@ -28,6 +28,19 @@ def is_open_call(message: Json) -> bool:
     return message["type"] == "tool" and message.get("toolStatus") in ("pending", "executing")
 
 
+def call_awaiting(approval: Json) -> Json:
+    """The tool line that an approval asks about."""
+    return {
+        "id": approval["messageId"],
+        "type": "tool",
+        "toolName": approval["toolName"],
+        "toolInput": approval["toolInput"],
+        "toolTarget": approval["target"],
+        "toolDiff": approval["diff"],
+        "toolStatus": "pending",
+    }
+
+
 def states_of(message: Json) -> list[str]:
     return [word for field, word in _STATES.items() if message.get(field)]
 

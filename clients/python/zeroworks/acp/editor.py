@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from acp import RequestError
 from acp.connection import Connection
 
+from ..messages import call_awaiting
 from ..protocol import Json
 from .calls import call_of, fenced, text_content
 from .link import Link
@@ -54,16 +55,7 @@ class Editor:
             self.withdraw(approval_id)
 
     async def _ask(self, approval: Json, directory: str | None) -> None:
-        line = {
-            "id": approval["messageId"],
-            "type": "tool",
-            "toolName": approval["toolName"],
-            "toolInput": approval["toolInput"],
-            "toolTarget": approval["target"],
-            "toolDiff": approval["diff"],
-            "toolStatus": "pending",
-        }
-        call = call_of(line, directory)
+        call = call_of(call_awaiting(approval), directory)
         # A title is one line, and a line break changes what a command means.
         command = f"{fenced(approval['target'])}\n" if call["kind"] == "execute" else ""
         call["content"].append(text_content(command + approval["reason"]))

@@ -110,6 +110,11 @@ class InboxScreen(Screen[None]):
         elif (index := table.index_of(self.chat.key or "")) not in (None, table.cursor):
             table.go_to(index or 0)
 
+    @acts
+    async def on_sessions_pane_elsewhere(self, event: SessionsPane.Elsewhere) -> None:
+        self._enter(await self.app.call("workspace.use", workspace=event.workspace))
+        self.sessions.search.value = event.typed
+
     def on_session_table_moved(self) -> None:
         self._preview()
 

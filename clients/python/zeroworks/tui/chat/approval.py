@@ -5,6 +5,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Static
 
+from ...messages import call_awaiting
 from ...protocol import Json
 from ...text import one_line
 from ..drawing.code import diff_text
@@ -66,9 +67,8 @@ class ApprovalCard(Vertical):
 
 
 def _call(approval: Json) -> Text:
-    call = {"type": "tool", "toolTarget": approval["target"], "toolDiff": approval["diff"]}
     lines = []
-    for name, text in details(call | {"toolInput": approval["toolInput"]}).items():
+    for name, text in details(call_awaiting(approval)).items():
         lines.append((diff_text if name == "Diff" else plain)(text[:_LONGEST]))
         if len(text) > _LONGEST:
             lines.append(Text("… There is more: o on the call above shows all of it.", AMBER))

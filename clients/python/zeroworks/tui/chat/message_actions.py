@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 
+from ...messages import objects
 from ...protocol import Json, reference
 from ...text import counted, short_path
 from ..dialogs.choose import Choice, Choose
@@ -26,6 +27,7 @@ async def use(app: LinkedApp, session: Json, entry: Entry, key: str) -> Json | N
             "d": has_changes and "Show the diffs",
             "z": has_changes and "Undo these changes…",
             "w": message.get("isQueued") and "Withdraw from the queue",
+            "a": objects(message.get("attachments")) and "Read an attachment",
             "o": "Read all of it",
             "c": "Copy",
             "b": "Fork from here…",
@@ -41,6 +43,8 @@ async def use(app: LinkedApp, session: Json, entry: Entry, key: str) -> Json | N
             await _undo(app, turn)
         case "w":
             await app.call("turn.cancel", **turn)
+        case "a":
+            await _show_attachment(app, session, message["id"])
         case "o":
             await app.push_screen_wait(Pager("The whole message", await _text(app, session, entry)))
         case "c":
@@ -53,11 +57,25 @@ async def use(app: LinkedApp, session: Json, entry: Entry, key: str) -> Json | N
 async def _text(app: LinkedApp, session: Json, entry: Entry) -> str:
     """An oversized result is in a file of its own."""
     path = entry.message.get("toolResultPath")
-    if not isinstance(path, str):
-        return entry.whole_text()
+    return await _file_text(app, session, path) if isinstance(path, str) else entry.whole_text()
+
+
+async def _file_text(app: LinkedApp, session: Json, path: str) -> str:
     page = await app.call("file.read", sessionId=reference(session), path=path, length=4 * 2**20)
-    rest = f"\n… `zw cat {session['id']} {entry.message['id']}` prints the rest."
-    return (page["text"] or "(It is not text.)") + (rest if page["nextOffset"] else "")
+    command = shlex.join(["zw", "cat", reference(session), path])
+    if page["text"] is None:
+        return f"It is not text. `{command} > FILE` saves it."
+    return f"{page['text']}\n… `{command}` prints the rest." if page["nextOffset"] else page["text"]
+
+
+async def _show_attachment(app: LinkedApp, session: Json, message_id: str) -> None:
+    stored = (await app.call("file.list", sessionId=reference(session)))["files"]
+    choices = [Choice(each, each["name"]) for each in stored if each["messageId"] == message_id]
+    if not choices:
+        app.say("The session has no copy of it.", "warning")
+    elif file := await app.push_screen_wait(Choose("Attachments", choices)):
+        text = await _file_text(app, session, file["textPath"] or file["path"])
+        await app.push_screen_wait(Pager(file["name"], text))
 
 
 async def _show_changes(app: LinkedApp, files: list[Json]) -> None:

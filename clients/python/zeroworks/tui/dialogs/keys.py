@@ -47,7 +47,7 @@ _KEYS = {
         "home  end": "the oldest loaded message, and the newest",
         "enter": "unfold a tool call or summary; see changed files",
         "o  c  b": "read all of a message, copy it, fork from it",
-        "m": "menu, with withdrawing a queued message and undo",
+        "m": "menu: attachments, undo, withdraw from the queue",
         "i": "back to the composer",
     },
     "In a search": {

@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from rich.text import Text
 
-from ...text import harmless
+from ...text import harmless, one_line
 from .code import code_block
 from .lines import clipped, plain, prefixed, wrapped
 from .palette import BLUE, FAINT, LINE, MUTED, TEAL
@@ -24,6 +24,8 @@ _INLINE = {"strong": "bold", "em": "italic", "s": "strike", "link": f"underline 
 # CommonMark does not close `**注意：**这里`, because no space follows the punctuation.
 _UNPAIRED_BOLD = re.compile(r"\*\*([^\s*][^*\n]*(?<!\s))\*\*")
 _COLUMN_GAP = "  "
+# Headings and fences, once the line ends around them have become spaces.
+_BLOCK_MARKS = re.compile(r"^#+ |(?<= )##+ |```\w*")
 
 
 class Markdown:
@@ -50,6 +52,12 @@ class Markdown:
             self._settled_lines += [*_blocks(blocks[:-2], width), Text()]
             blocks = blocks[-2:]
         return self._settled_lines + _blocks(blocks, width)
+
+
+def unmarked(preview: str) -> str:
+    """The words of a message's start, without their Markdown."""
+    (line,) = Node(_PARSER.parseInline(_BLOCK_MARKS.sub("", preview))).children
+    return one_line(_inline(line).plain)
 
 
 def _blocks(nodes: Iterable[Node], width: int, *, is_tight: bool = False) -> list[Text]:

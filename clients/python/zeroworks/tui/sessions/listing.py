@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...protocol import LARGEST_PAGE, Json, reference
+from ...text import quoted
 from ..link import LinkedApp
 
 _UNFINISHED_WORD = re.compile(r"(?:^|\s)\w[^\s:：]*(?<=\w)$")
@@ -28,6 +29,8 @@ class Listing:
     total: int | None = None  # A search does not count its hits.
     is_partial: bool = False
     cursor: str | None = None
+    # For a search that found nothing here, the workspace with the best match.
+    elsewhere: str | None = None
 
     def afresh(self) -> "Listing":
         return Listing(self.workspace, self.view_query, self.typed)
@@ -37,7 +40,7 @@ class Listing:
         while len(self.rows) < count and (self.cursor or not self.rows):
             params = {
                 "workspace": self.workspace,
-                "query": self._query(),
+                "query": f"{self.view_query} {self._search()}",
                 "limit": min(count - len(self.rows), LARGEST_PAGE),
                 "cursor": self.cursor,
             }
@@ -53,7 +56,13 @@ class Listing:
             if not self.cursor:
                 return
 
-    def _query(self) -> str:
+    async def look_elsewhere(self, app: LinkedApp) -> None:
+        if self.typed.strip() and not self.rows:
+            query = f"-workspace:{quoted(self.workspace)} {self._search()}"
+            hits = (await app.call("session.search", query=query, limit=1))["hits"]
+            self.elsewhere = hits[0]["session"]["workspace"] if hits else None
+
+    def _search(self) -> str:
         """The word that is being typed is a prefix."""
         is_prefix = _UNFINISHED_WORD.search(self.typed[-200:]) and self.typed.count('"') % 2 == 0
-        return f"{self.view_query} {self.typed}{'*' if is_prefix else ''}"
+        return f"{self.typed}{'*' if is_prefix else ''}"

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Container
+from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.text import Text
@@ -33,6 +34,7 @@ _WHEN_EMPTY = {
     "archived": "Nothing is archived.\n\nPress e on a session\nto put it away.",
 }
 _NO_MATCH = "Nothing matches.\n\nTry fewer words, or Esc to clear."
+_MATCH_ELSEWHERE = "Nothing matches here.\n\nEnter switches to {},\nwhere something does."
 
 
 class SearchField(Input):
@@ -46,6 +48,13 @@ class SessionsPane(Vertical):
 
     class Listed(Message):
         """Other rows are shown, so the cursor may be on another session."""
+
+    @dataclass
+    class Elsewhere(Message):
+        """The user wants this search in another workspace."""
+
+        workspace: str
+        typed: str
 
     def __init__(self, drafts: Container[str]) -> None:
         super().__init__()
@@ -77,7 +86,9 @@ class SessionsPane(Vertical):
 
     def on_input_submitted(self) -> None:
         self._opens_when_loaded = not self._is_loaded
-        if self._is_loaded:
+        if self.listing.elsewhere:
+            self.post_message(self.Elsewhere(self.listing.elsewhere, self.listing.typed))
+        elif self._is_loaded:
             self.post_message(SessionTable.Opened())
 
     def on_session_table_selected(self) -> None:
@@ -131,6 +142,7 @@ class SessionsPane(Vertical):
         # Rows that were scrolled to or selected meanwhile must not vanish.
         while new.cursor and len(new.rows) < len(old.rows):
             await new.read(self.app, len(old.rows))
+        await new.look_elsewhere(self.app)
         if old is not self.listing:
             return
         self.listing = new
@@ -153,5 +165,7 @@ class SessionsPane(Vertical):
         )
         self.set_class(not listing.rows, "empty")
         kind = self._view["id"].partition(":")[0]
-        if not listing.rows:
+        if listing.elsewhere:
+            self._advice.update(Text(_MATCH_ELSEWHERE.format(one_line(listing.elsewhere))))
+        elif not listing.rows:
             self._advice.update(_NO_MATCH if listing.typed.strip() else _WHEN_EMPTY.get(kind, ""))

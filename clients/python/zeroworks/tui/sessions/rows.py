@@ -6,6 +6,7 @@ from ...protocol import Json
 from ...sessions import ACTIVITY_MARKS
 from ...text import age, harmless, one_line, title_of
 from ..drawing.lines import clipped, spread
+from ..drawing.markdown import unmarked
 from ..drawing.palette import AMBER, BLUE, FAINT, GREEN, MATCH, MUTED, RED, TEAL, VIOLET
 from .listing import Row
 
@@ -35,7 +36,7 @@ def row_lines(row: Row, width: int, *, has_draft: bool) -> tuple[Text, Text]:
     if hit and hit["messageId"]:
         gist = _marked(hit["snippet"], hit["matches"], width - tags.cell_len)
     else:
-        said = one_line(session["lastMessage"] or session["preview"] or "")
+        said = unmarked(session["lastMessage"] or session["preview"] or "")
         gist = Text.assemble((f"{state} " if state else "", colour), said)
     gist.style = MUTED if session["hasUnread"] or hit else FAINT
     return (
