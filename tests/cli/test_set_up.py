@@ -1,4 +1,5 @@
 import json
+import os
 import stat
 import subprocess
 
@@ -90,6 +91,13 @@ def test_switching_workspace_switches_sessions_and_defaults(daemon):
     assert "what to change" in daemon.zw("workspace", "set", code=2).stderr
     assert "1 source" in daemon.zw("workspace", "delete", slug, "--yes").stdout
     assert daemon.zw("workspace").stdout == "main\tMain\t\tcurrent\n"
+
+
+def test_a_directory_must_exist_unless_the_daemon_may_be_on_another_machine(daemon):
+    assert "no directory '/only/there'" in daemon.zw("new", "-d", "/only/there", code=2).stderr
+    os.link(daemon.socket_path, tunnel := daemon.root / "tunnel.sock")
+    made = daemon.zw("new", "-d", "/only/there", env={"ZERO_WORKS_SOCKET": str(tunnel)})
+    assert daemon.session(made.stdout.strip())["workingDirectory"] == "/only/there"
 
 
 def test_bash_completes_commands_and_ids(daemon):

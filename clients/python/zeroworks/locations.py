@@ -5,6 +5,7 @@ Paths are plain strings, since importing pathlib would slow every `zw` command.
 
 import os
 import zlib
+from collections.abc import Callable
 
 # sun_path holds 104 bytes on macOS and 108 on Linux, with the closing NUL.
 _LONGEST_SOCKET_PATH = 103
@@ -42,6 +43,11 @@ def usual_socket_path() -> str:
 def is_socket_elsewhere() -> bool:
     """Whether `$ZERO_WORKS_SOCKET` names another socket than the home's, perhaps a forwarded one."""
     return os.path.realpath(socket_path()) != os.path.realpath(usual_socket_path())
+
+
+def is_surely_not(is_kind: Callable[[str], bool], path: str) -> bool:
+    """For a path that the daemon is to use. Through a tunnel, it is one on another machine."""
+    return not (is_kind(path) or is_socket_elsewhere())
 
 
 def socket_link_path() -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from ..locations import absolute
+from ..locations import absolute, is_surely_not
 from ..protocol import DaemonUnavailable, Json, RpcError, reference
 from .common import daemon
 from .options import optional_session, session_fields, session_options, workspace_option
@@ -100,15 +100,15 @@ class _Chat:
         elif command == "/resume":
             resume_and_follow(session)
         elif command == "/attach":
-            if os.path.isfile(path := absolute(value)):
-                self._files.append(path)
-            else:
+            if is_surely_not(os.path.isfile, path := absolute(value)):
                 note(f"There is no file {path}.", fg="red")
-        elif command == "/dir":
-            if os.path.isdir(path := absolute(value)):
-                daemon().call("session.update", sessionIds=[self._name], workingDirectory=path)
             else:
+                self._files.append(path)
+        elif command == "/dir":
+            if is_surely_not(os.path.isdir, path := absolute(value)):
                 note(f"There is no directory {path}.", fg="red")
+            else:
+                daemon().call("session.update", sessionIds=[self._name], workingDirectory=path)
         elif command in _SETTINGS:
             daemon().call("session.update", sessionIds=[self._name], **{_SETTINGS[command]: value})
         else:

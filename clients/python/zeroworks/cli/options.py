@@ -1,11 +1,12 @@
 """The options and arguments that several commands take."""
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
-from ..locations import absolute
+from ..locations import absolute, is_surely_not
 from ..protocol import Json
 from ..sessions import AGENT_MODES, PERMISSION_MODES
 from .common import given
@@ -17,6 +18,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 def _remember(ctx: click.Context, param: click.Parameter, value: object) -> None:
     if value:
         ctx.meta[str(param.name)] = value
+
+
+def _directory(ctx: click.Context, param: click.Parameter, value: str | None) -> str | None:
+    # An unset shell variable must not stand for this directory.
+    if value == "" or (value and is_surely_not(os.path.isdir, absolute(value))):
+        raise click.BadParameter(f"There is no directory {value!r}.")
+    return value and absolute(value)
 
 
 json_option = click.option(
@@ -55,7 +63,8 @@ session_options = together(
         "-d",
         "--dir",
         "directory",
-        type=click.Path(exists=True, file_okay=False),
+        type=click.Path(file_okay=False),
+        callback=_directory,
         help="The working directory.",
     ),
     click.option(
@@ -74,19 +83,18 @@ session_options = together(
         "sources",
         multiple=True,
         shell_complete=complete_source,
-        help="Switch on a source; repeatable.",
+        help="Use this source and no other; repeatable, and '' for none.",
     ),
 )
 
 
 def session_fields(options: Json) -> Json:
     return given(
-        workingDirectory=options["directory"] and absolute(options["directory"]),
+        workingDirectory=options["directory"],
         llmConnection=options["connection"],
         model=options["model"],
         agentMode=options["mode"],
         permissionMode=options["permissions"],
-        # `--source ''` switches all of them off.
         enabledSourceSlugs=list(filter(None, options["sources"])) if options["sources"] else None,
     )
 

@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.message import Message
 
+from ...locations import is_surely_not
 from ...protocol import Json, reference
 from ...text import one_line
 from ..dialogs.ask import AskPath
@@ -113,8 +114,8 @@ class Composer(Vertical):
         path = await self.app.push_screen_wait(
             AskPath("Attach a file", note=note, base=base or None)
         )
-        if path and not os.path.isfile(path):
-            self.app.say(f"{path} is not a file.", "error")
+        if path and is_surely_not(os.path.isfile, path):
+            self.app.say(f"There is no file {path}.", "error")
         elif path and path not in self._files:
             self._show_files((*self._files, path))
         self.field.focus()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
+from ...locations import is_surely_not
 from ...protocol import Json
 from ...sessions import AGENT_MODES, PERMISSION_MODES
 from ...text import counted, one_line, short_path
@@ -55,8 +56,8 @@ def _short(value: str) -> str:
 async def _ask_directory(app: LinkedApp, session: Json) -> Json | None:
     now = short_path(session["workingDirectory"] or os.getcwd())
     path = await app.push_screen_wait(AskPath("Working directory", now, note="Commands run here."))
-    if path and not os.path.isdir(path):
-        app.say(f"{path} is not a directory.", "error")
+    if path and is_surely_not(os.path.isdir, path):
+        app.say(f"There is no directory {path}.", "error")
         return None
     return {"workingDirectory": path} if path else None
 
