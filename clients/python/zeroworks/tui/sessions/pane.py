@@ -150,8 +150,10 @@ class SessionsPane(Vertical):
         self._is_loaded = True
         self._describe()
         self.post_message(self.Listed())
-        if self._opens_when_loaded:
+        # An Enter that came before the offer of another workspace is no answer to it.
+        if self._opens_when_loaded and not new.elsewhere:
             self.on_input_submitted()
+        self._opens_when_loaded = False
         if new.is_partial:
             self.reread()
 
