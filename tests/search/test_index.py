@@ -16,7 +16,7 @@ def shards(daemon):
 
 
 def traces(daemon, word):
-    """The files that hold a word, and the shards that do in their compressed terms or texts."""
+    """The files that hold a word, and the shards that do in their compressed terms."""
     holders = []
     with contextlib.suppress(OSError, ValueError):  # A shard may go while it is being read.
         holders += [
@@ -26,10 +26,7 @@ def traces(daemon, word):
         ]
         for shard in shards(daemon):
             searcher = tantivy.Index.open(str(shard)).searcher()
-            hits = searcher.search(tantivy.Query.all_query(), 100_000).hits
-            if any(searcher.doc_freq(field, word) for field in ("body", "title")) or any(
-                word.encode() in searcher.doc(address)["source"][0] for _, address in hits
-            ):
+            if any(searcher.doc_freq(field, word) for field in ("body", "title")):
                 holders.append(shard)
         return holders
     return ["unknown"]

@@ -56,6 +56,14 @@ def valid_text(text: str) -> str:
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
+def valid_bytes(text: str) -> bytes:
+    """The same as UTF-8."""
+    try:
+        return text.encode()
+    except UnicodeEncodeError:
+        return valid_text(text).encode()
+
+
 def is_deeper(value: dict[str, Any] | list[Any], depth: int) -> bool:
     level: list[Any] = [value]
     for _ in range(depth):

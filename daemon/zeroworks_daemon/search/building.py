@@ -6,6 +6,7 @@ import random
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import orjson
 
@@ -19,8 +20,8 @@ from ..store.log import FileChanged, Log
 from ..store.pending import Pending
 from . import shards
 from .jobs import TITLE_IDS, Indexed, Job, Outcome, Update
+from .pieces import Piece, source_of
 from .query import QUERY_CHARACTERS
-from .shards import Piece
 from .text import searchable_text, without_colours
 
 # Larger pieces make fewer documents to rank, but more text to go through for a snippet.
@@ -64,7 +65,7 @@ class _Cutter:
     def _whole_file(self) -> Iterator[Piece]:
         # If it is written in place, the store notices too, and the session comes round again.
         with contextlib.suppress(FileChanged, OSError), contextlib.ExitStack() as stack:
-            if log := _opened(str(self._update.folder), stack):
+            if log := _opened(self._update.folder, stack):
                 covered = self._keep_unchanged(zip(log.ids, log.lines(), strict=True))
                 lines = zip(log.ids, log.lines(), strict=True)
                 yield from self._messages(each for each in lines if each[0] not in covered)
@@ -76,7 +77,7 @@ class _Cutter:
             if (each.message_ids, each.checksum) == (TITLE_IDS, checksum):
                 self._kept.add(each.id)
                 return
-        yield self._piece([("", update.title)], TITLE_IDS, checksum, update.key.workspace)
+        yield self._piece([update.title], TITLE_IDS, checksum, update.key.workspace)
 
     def _keep_unchanged(self, lines: Lines) -> set[str]:
         """Returns the messages that need no new piece."""
@@ -103,7 +104,7 @@ class _Cutter:
                 # The pieces of a long message hold no other, so that they stand or fall together.
                 own = jsontext.dump_wire([message_id])
                 for part in _overlapping(self._blocks(text, stored_result)):
-                    yield self._piece([(message_id, part)], own, zlib.crc32(line))
+                    yield self._piece([part], own, zlib.crc32(line))
                 continue
             if texts and size + len(line) > _PIECE_BYTES:
                 yield self._run(texts, checksum)
@@ -118,19 +119,19 @@ class _Cutter:
         yield from (text[at : at + _LONGEST_TEXT] for at in range(0, len(text), _LONGEST_TEXT))
         if isinstance(stored_result, str):
             with contextlib.suppress(InvalidParams, OSError, RuntimeError, ValueError):
-                path = path_inside(self._update.folder, stored_result)
+                path = path_inside(Path(self._update.folder), stored_result)
                 if path.is_file():
                     yield "\n"
                     with path.open(encoding="utf-8", errors="replace") as file:
                         yield from iter(lambda: file.read(_LONGEST_TEXT), "")
 
     def _run(self, texts: dict[str, str], checksum: int) -> Piece:
-        return self._piece(list(texts.items()), jsontext.dump_wire(list(texts)), checksum)
+        return self._piece(texts.values(), jsontext.dump_wire(list(texts)), checksum)
 
     def _piece(
-        self, texts: list[tuple[str, str]], ids: bytes, checksum: int, workspace: str | None = None
+        self, texts: Iterable[str], ids: bytes, checksum: int, workspace: str | None = None
     ) -> Piece:
-        number, source = self._update.number, jsontext.dump_wire(texts)
+        number, source = self._update.number, source_of(ids, texts)
         piece = Piece(random.getrandbits(63), number, self._update.time, source, workspace)
         self._outcome.added.append(Indexed(piece.id, number, ids, checksum, len(source)))
         return piece

@@ -49,9 +49,9 @@ class Filters:
                 return listing.has_no_label() if is_none else self._label(value)
             case "workspace":
                 return any_of(
-                    facet_is("workspace", each.slug)
-                    for each in self._store.workspaces.list()
-                    if value.casefold() in (each.slug.casefold(), each.name.casefold())
+                    facet_is("workspace", slug)
+                    for slug, name in self._store.workspaces.names().items()
+                    if value.casefold() in (slug.casefold(), name.casefold())
                 )
             case "dir" if value == "~" or value.startswith(("/", "~/")):
                 return listing.works_under(os.path.normpath(os.path.expanduser(value)))

@@ -63,7 +63,7 @@ class Index:
         def take(ledger: Ledger) -> "Snapshot":
             from .snapshot import Snapshot
 
-            self._snapshot = snapshot = self._snapshot or Snapshot.of(ledger)
+            self._snapshot = snapshot = self._snapshot or Snapshot(ledger)
             return snapshot
 
         self._tidy_later()

@@ -23,7 +23,7 @@ class Update(NamedTuple):
 
     key: SessionKey
     number: int
-    folder: Path
+    folder: str
     title: str
     time: int
     pieces: list[Indexed]  # Its title's, and those of the messages concerned.

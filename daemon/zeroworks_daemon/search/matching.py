@@ -1,12 +1,14 @@
 """Answering a query with words: the index finds them, and the catalog applies the filters.
 
-All terms must be in a session, but not in one piece. So the rarest term picks and ranks the
-candidates, and each other term is then looked for among those alone. It blocks.
+All terms must be in a session, but not in one piece. The sessions that do have them in one piece
+rank first, and one search finds those. For the others, the rarest term picks the candidates, and
+each further term is looked for among those alone. It blocks.
 """
 
 import itertools
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from operator import attrgetter
 
 import orjson
 from tantivy import DocAddress
@@ -16,26 +18,29 @@ from ..store import listing
 from ..store.listing import Members, Where
 from .hits import hit
 from .query import Words
-from .snapshot import Snapshot, Target
-from .snippets import best_snippet, matches_in, snippet_of
+from .snapshot import Snapshot, Wanted
+from .snippets import Snippets
+from .targets import Target
 from .terms import terms_of
 
 # A query may have thousands of terms. Only the rarest decide the rank, and are shown.
 _RANKING_TERMS = 3
 _SHOWN_TERMS = 20
-# Past this, naming the candidates costs more than finding a term everywhere.
-_CANDIDATES_NAMED = 2000
 
 
 class Matcher:
     def __init__(self, snapshot: Snapshot, words: list[Words], names: dict[str, str]) -> None:
         """`names` has the name of each workspace by its slug."""
         self._snapshot = snapshot
-        terms = terms_of(words)
         targets = [
-            Target(term, [slug for slug, name in names.items() if any(term.spans(name))])
-            for term in (sorted(terms, key=snapshot.commonness) if terms[1:] else terms)
+            Target(
+                term,
+                snapshot.commonness(term),
+                [slug for slug, name in names.items() if any(term.spans(name))],
+            )
+            for term in terms_of(words)
         ]
+        targets.sort(key=attrgetter("commonness"))
         self._wanted = [each for each in targets if not each.term.is_negated]
         self._unwanted = [each for each in targets if each.term.is_negated]
 
@@ -47,10 +52,9 @@ class Matcher:
         """The sessions that the words allow. It is right only for those that meet the filters."""
         among = listing.few_numbers(db, filters)
         if self._wanted:
-            candidates = self._snapshot.sessions_with(self._wanted[:1], among)
-            return Members(self._narrowed(candidates))
-        found = (self._snapshot.sessions_with([each], among) for each in self._unwanted)
-        return Members(set[int]().union(*found), is_negated=True)
+            found = self._holding_all(among)
+            return Members(found - self._holding_unwanted(found))
+        return Members(self._holding_unwanted(among), is_negated=True)
 
     def hits(
         self, db: sqlite3.Connection, filters: Where, limit: int, skipped: int
@@ -59,67 +63,70 @@ class Matcher:
         candidates = self._candidates(listing.few_numbers(db, filters), skipped + limit)
         waiting = itertools.islice(enumerate(candidates), skipped, None)
         accepted: list[tuple[int, int, DocAddress]] = []
-        window_size = 2 * limit + 10 if self._wanted[1:] else limit + 5
+        window_size = limit + 1
         while len(accepted) <= limit and (window := list(itertools.islice(waiting, window_size))):
-            found = self._narrowed(listing.meeting(db, filters, [n for _, (n, _) in window]))
+            found = listing.meeting(db, filters, [number for _, (number, _) in window])
+            found -= self._holding_unwanted(found)
             accepted += [(rank, n, address) for rank, (n, address) in window if n in found]
-            window_size *= 8
+            # As many as should fill the page, if they are accepted at the same rate.
+            lacking = limit + 2 - len(accepted)
+            window_size = lacking * (window[-1][0] + 1 - skipped) // (len(accepted) + 1) + 10
         page = {number: address for _, number, address in accepted[:limit]}
         return self._described(db, page), accepted[limit][0] if len(accepted) > limit else None
 
     def _candidates(
-        self, among: list[int] | None, expected: int
+        self, among: set[int] | None, expected: int
     ) -> Iterator[tuple[int, DocAddress]]:
-        """Sessions with the rarest term, best first, each with its best piece."""
-        lead, *others = self._wanted[:_RANKING_TERMS]
+        """The sessions that have every wanted term, best first, each with its best piece."""
         seen: set[int] = set()
-        # With other terms, many of the best pieces may come to nothing.
-        fetched, limit = 0, 3 * expected + (600 if others or self._unwanted else 200)
-        while True:
-            numbers, addresses = self._snapshot.ranked(lead, others, among, limit)
-            for number, address in zip(numbers[fetched:], addresses[fetched:], strict=True):
+        for wanted in self._stages(among, seen):
+            for number, address in self._snapshot.ranked(wanted, expected):
                 if number not in seen:
                     seen.add(number)
                     yield number, address
-            if len(numbers) < limit:
-                return
-            fetched, limit = limit, limit * 16
 
-    def _narrowed(self, candidates: set[int]) -> set[int]:
-        """Those sessions with the rarest term that satisfy all the others too."""
-        certain: set[int] = set()
-        if len(self._wanted) > 2:
+    def _stages(self, among: set[int] | None, seen: set[int]) -> Iterator[Wanted]:
+        """A later one is worked out only if the earlier ones leave the page short."""
+        lead, *others = self._wanted
+        yield Wanted([each.in_title for each in self._wanted], 0, among)
+        yield Wanted([each.in_body for each in self._wanted], lead.commonness, among)
+        if (others or lead.workspaces) and (scattered := self._holding_all(among, seen) - seen):
+            boosts = [each.anywhere() for each in others[: _RANKING_TERMS - 1]]
+            yield Wanted([lead.anywhere()], lead.commonness, scattered, boosts)
+
+    def _holding_all(self, among: set[int] | None, certain: set[int] | None = None) -> set[int]:
+        """`certain` are those that are known to have every term in one piece."""
+        lead, *others = self._wanted
+        doubtful = self._holding(lead, among)
+        if certain is None and others[1:]:
             # Common words mostly share a piece, and then one search settles them all.
-            certain = self._holding(self._wanted[1:], candidates)
-        doubtful = candidates - certain
-        for target in self._wanted[1:]:
-            doubtful = self._holding([target], doubtful)
-        candidates = certain | doubtful
-        for target in self._unwanted:
-            candidates -= self._holding([target], candidates)
-        return candidates
+            together = Wanted([each.in_body for each in self._wanted], lead.commonness, among)
+            certain = self._snapshot.sessions(together)
+        doubtful -= certain or set()
+        for target in others:
+            doubtful = self._holding(target, doubtful)
+        return doubtful | (certain or set())
 
-    def _holding(self, targets: list[Target], candidates: set[int]) -> set[int]:
-        if not candidates:
-            return set()
-        among = candidates if len(candidates) <= _CANDIDATES_NAMED else None
-        return candidates & self._snapshot.sessions_with(targets, among)
+    def _holding_unwanted(self, among: Collection[int] | None) -> set[int]:
+        return set[int]().union(*(self._holding(each, among) for each in self._unwanted))
+
+    def _holding(self, target: Target, among: Collection[int] | None) -> set[int]:
+        return self._snapshot.sessions(Wanted([target.anywhere()], target.commonness, among))
 
     def _described(self, db: sqlite3.Connection, page: dict[int, DocAddress]) -> list[Json]:
         targets = self._wanted[:_SHOWN_TERMS]
-        terms = [each.term for each in targets]
+        snippets = Snippets([each.term for each in targets])
         are_titles = self._snapshot.are_titles(list(page.values()))
         by_title = list(itertools.compress(page, are_titles))
         pieces = {number: address for number, address in page.items() if number not in by_title}
         pieces |= self._snapshot.best_pieces(targets, by_title)
+        sources = self._snapshot.sources(list(pieces.values()))
+        best = dict(zip(pieces, map(snippets.best, sources), strict=True))
         sessions = listing.sessions_by_number(db, page)
         hits = []
         for number in filter(sessions.__contains__, page):
             session = orjson.loads(sessions[number])
             title = session["name"] or ""
-            messages = self._snapshot.messages(pieces[number]) if number in pieces else []
-            snippet = best_snippet(messages, terms) or snippet_of(
-                None, title or session["preview"] or "", terms
-            )
-            hits.append(hit(session, *snippet, matches_in(title, terms)))
+            snippet = best.get(number) or snippets.of(None, title or session["preview"] or "")
+            hits.append(hit(session, *snippet, snippets.matches_in(title)))
         return hits

@@ -96,7 +96,7 @@ class Search:
         if not query.words:
             return await catalog.read(lambda db: work(db, filters, None)), catalog.is_behind
         is_whole = await self._indexer.catch_up(_CATCH_UP_SECONDS)
-        names = {each.slug: each.name for each in self._store.workspaces.list()}
+        names = self._store.workspaces.names()
 
         def with_words(db: sqlite3.Connection) -> T:
             from .matching import Matcher

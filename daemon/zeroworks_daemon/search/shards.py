@@ -1,53 +1,40 @@
-"""Shards: small tantivy indexes that are written once and never changed.
+"""Shards: small tantivy indexes of pieces, which are written once and never changed.
 
-A document is a piece of a session: its title, or a run of its messages with their text.
+The pieces' text is in a plain file beside the index. Reading a piece from there is ten times as
+quick as from tantivy's store, whose pages would also count as the daemon's memory.
 """
 
+import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import cast
 
-import orjson
 import tantivy
 
-from .tokens import identifier_parts, normalized, spaced
+from ..store import durable
+from .pieces import Piece, split_source
+from .tokens import IdentifierParts, normalized, spaced
+
+BODY, TITLE = "body", "title"
+SOURCES_FILE = "sources"
 
 _LEAST_WRITER_BYTES, _MOST_WRITER_BYTES = 15_000_000, 160_000_000
-# Folded text has no capitals. This token is there so that no phrase runs from one message into the next.
-_BETWEEN_MESSAGES = " X "
 _YEAR = 365.25 * 86_400_000
-
-
-class Fields(NamedTuple):
-    tokens: str
-    parts: str
-
-
-BODY = Fields("body", "body_parts")
-TITLE = Fields("title", "title_parts")
-
-
-class Piece(NamedTuple):
-    id: int
-    session: int
-    time: int
-    # A JSON array of `[messageId, text]`. A title is the one entry of its piece, and has no id.
-    source: bytes
-    workspace: str | None = None  # Only with a title.
+# tantivy takes a weight as a 32-bit float, which overflows past 2 to this power.
+_GREATEST_FACTOR = 127
 
 
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    for fields in (BODY, TITLE):
-        builder.add_text_field(fields.tokens, tokenizer_name="whitespace")
-        builder.add_text_field(fields.parts, tokenizer_name="whitespace", index_option="freq")
+    for field in (BODY, TITLE):
+        builder.add_text_field(field, tokenizer_name="whitespace")
     builder.add_text_field("workspace", stored=True, tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("id", indexed=True, fast=True)
-    builder.add_integer_field("session", stored=True, indexed=True, fast=True)
-    builder.add_integer_field("time", stored=True)
+    for field in ("id", "session"):
+        builder.add_integer_field(field, indexed=True, fast=True)
+    for field in ("time", "start", "size"):
+        builder.add_integer_field(field, fast=True)
     builder.add_boolean_field("is_title", fast=True)
     builder.add_float_field("recency", fast=True)
-    builder.add_bytes_field("source", stored=True)
     return builder.build()
 
 
@@ -60,9 +47,13 @@ def write(folder: Path, pieces: Iterable[Piece], size: int) -> None:
     index = tantivy.Index(SCHEMA, str(folder))
     index.config_reader("manual")
     writer = index.writer(min(_LEAST_WRITER_BYTES + 4 * size, _MOST_WRITER_BYTES), 1)
+    parts = IdentifierParts()
     try:
-        for piece in pieces:
-            writer.add_document(_document(piece))
+        with durable.new_file(folder / SOURCES_FILE) as sources:
+            start = 0
+            for piece in pieces:
+                writer.add_document(_document(piece, start, parts))
+                start += sources.write(piece.source)
         writer.commit()
     finally:
         writer.wait_merging_threads()
@@ -70,14 +61,17 @@ def write(folder: Path, pieces: Iterable[Piece], size: int) -> None:
 
 def read(folder: Path, wanted: set[int]) -> Iterator[Piece]:
     searcher = open_searcher(folder)
-    hits = searcher.search(
-        tantivy.Query.all_query(), searcher.num_docs or 1, count=False, order_by_field="id"
-    ).hits
-    for piece_id, address in sorted(hits, key=lambda hit: (hit[1].segment_ord, hit[1].doc)):
-        if piece_id in wanted:
-            stored = searcher.doc(address)
-            fields = (stored[name][0] for name in ("session", "time", "source"))
-            yield Piece._make((piece_id, *fields, stored.get_first("workspace")))
+    hits = searcher.search(tantivy.Query.all_query(), searcher.num_docs or 1, count=False).hits
+    addresses = [address for _, address in hits]
+    fields = ("id", "session", "time", "start", "size", "is_title")
+    columns = (values(searcher, field, addresses) for field in fields)
+    with open(folder / SOURCES_FILE, "rb") as sources:
+        for address, id, session, time, start, size, is_title in zip(
+            addresses, *columns, strict=True
+        ):
+            if id in wanted:
+                workspace = searcher.doc(address)["workspace"][0] if is_title else None
+                yield Piece(id, session, time, os.pread(sources.fileno(), size, start), workspace)
 
 
 def open_searcher(folder: Path) -> tantivy.Searcher:
@@ -86,20 +80,27 @@ def open_searcher(folder: Path) -> tantivy.Searcher:
     return index.searcher()
 
 
-def _document(piece: Piece) -> tantivy.Document:
+def values(
+    searcher: tantivy.Searcher, field: str, addresses: list[tantivy.DocAddress]
+) -> list[int]:
+    """Of a whole-number field, which every piece has."""
+    return cast(list[int], searcher.fast_field_values(field, addresses))
+
+
+def _document(piece: Piece, start: int, parts: IdentifierParts) -> tantivy.Document:
+    texts = [normalized(text.decode()) for text in split_source(piece.source)[1]]
+    tokens = spaced(*map(str.casefold, texts)) + parts.of(" ".join(texts))
     document = tantivy.Document()
-    fields = BODY if piece.workspace is None else TITLE
-    texts = [normalized(text) for _, text in orjson.loads(piece.source)]
-    document.add_text(fields.tokens, spaced(_BETWEEN_MESSAGES.join(map(str.casefold, texts))))
-    document.add_text(fields.parts, identifier_parts(" ".join(texts)))
+    document.add_text(BODY if piece.workspace is None else TITLE, tokens)
     if piece.workspace is not None:
         document.add_text("workspace", piece.workspace)
     document.add_boolean("is_title", piece.workspace is not None)
     document.add_integer("id", piece.id)
     document.add_integer("session", piece.session)
     document.add_integer("time", piece.time)
+    document.add_integer("start", start)
+    document.add_integer("size", len(piece.source))
     document.add_float("recency", _recency(piece.time))
-    document.add_bytes("source", piece.source)
     return document
 
 
@@ -107,7 +108,8 @@ def _recency(time: int) -> float:
     """tantivy multiplies a score by log2(2 + this). That factor doubles every 18 months.
 
     So how two pieces compare does not depend on today's date, and nothing is ever indexed again.
+    The factor is at its greatest in 2033: move the first year before then.
     """
     years = 1970 + time / _YEAR - 2023
-    factor = 1 + 2 ** min(years / 1.5, 9.99)
+    factor = min(1 + 2 ** min(years / 1.5, 10), _GREATEST_FACTOR)
     return float(2**factor - 2)

@@ -1,179 +1,157 @@
 """All shards as one tantivy index, and the questions that a search asks of it. They block."""
 
+import itertools
 import os
-from collections.abc import Collection, Iterable
+import sys
+import weakref
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import orjson
-from tantivy import DocAddress, Occur, Query, Searcher
+import tantivy
+from tantivy import DocAddress, Occur, Query
 
 from ..model.errors import LimitExceeded
 from .ledger import Ledger
-from .shards import BODY, SCHEMA, TITLE, Fields, open_searcher
+from .shards import BODY, SCHEMA, SOURCES_FILE, open_searcher, values
+from .targets import Target, having
 from .terms import Term
 
 _META = "meta.json"
-# Far above any score from BM25, so that a title outranks a message unless it is years older.
-_TITLE_SCORE = 200.0
-_WORKSPACE_SCORE = 0.001
-_SCORED_TOKENS = 4
-_LONGEST_PREFIX = 200
-# A set of terms takes a millisecond to set up, which only pays for more than this.
-_FEW_NUMBERS = 120
+# A few long sessions can have all the best pieces. This many are left out when more are asked for.
+_LONG_SESSIONS = 10
+
+
+class Wanted(NamedTuple):
+    """The pieces that meet all of some queries."""
+
+    queries: Sequence[Query]
+    guess: float  # At how many there are.
+    among: Collection[int] | None = None  # Only those of these sessions.
+    boosts: Sequence[Query] = ()  # These only add to the score.
 
 
 class Snapshot:
-    def __init__(self, searcher: Searcher | None, hidden: list[int]) -> None:
-        self._searcher = searcher
-        self._hidden = [(Occur.MustNot, _among("id", hidden))] if hidden else []
-        self._size = searcher.num_docs if searcher else 0
-
-    @classmethod
-    def of(cls, ledger: Ledger) -> Self:
-        shards = [ledger.folder / shard.name for shard in ledger.shards()]
-        searcher = _joined(ledger.folder / "joined", shards) if shards else None
-        return cls(searcher, ledger.hidden_pieces())
+    def __init__(self, ledger: Ledger) -> None:
+        segments = _join(ledger.folder / "joined", [each.name for each in ledger.shards()])
+        self._searcher = (
+            open_searcher(ledger.folder / "joined")
+            if segments
+            else tantivy.Index(SCHEMA).searcher()
+        )
+        self._size = self._searcher.num_docs
+        hidden = ledger.hidden_pieces()
+        self._hidden = [(Occur.MustNot, having("id", hidden))] if hidden else []
+        # One for each segment. They are open from now on, since a shard may be replaced at any time.
+        self._sources: list[int] = []
+        weakref.finalize(self, _close_all, self._sources)
+        for shard in segments:
+            self._sources.append(os.open(ledger.folder / shard / SOURCES_FILE, os.O_RDONLY))
 
     def commonness(self, term: Term) -> float:
         """A guess at how many pieces hold a term."""
-        if not self._searcher:
-            return 0
-        counts = [float(self._searcher.doc_freq(BODY.tokens, each)) for each in term.tokens[:20]]
+        counts = [float(self._searcher.doc_freq(BODY, each)) for each in term.tokens[:20]]
         if term.is_prefix:
             counts[-1] += self._size / 3 ** min(len(term.tokens[-1]) - 1, 20)
         return min(counts) / len(counts) ** 2
 
-    def ranked(
-        self, lead: "Target", others: list["Target"], among: Collection[int] | None, limit: int
-    ) -> tuple[list[int], list[DocAddress]]:
-        """The best pieces that hold one term, and their sessions. The others add to the score."""
-        clauses = [(Occur.Must, lead.anywhere()), *((Occur.Should, each.hint()) for each in others)]
-        if among is not None:
-            clauses.append((Occur.Must, _among("session", among)))
-        addresses = [
-            address for _, address in self._hits(clauses, limit, weight_by_field="recency")
-        ]
-        return self._values("session", addresses), addresses
+    def ranked(self, wanted: Wanted, expected: int) -> Iterator[tuple[int, DocAddress]]:
+        """Sessions, each with its best piece, best first. About `expected` will be asked for."""
+        seen = Counter[int]()
+        clauses = self._clauses(wanted)
+        left_out: list[tuple[Occur, Query]] = []
+        limit = 3 * expected + 100
+        while True:
+            hits = self._hits(clauses + left_out, limit, weight_by_field="recency")
+            addresses = [address for _, address in hits]
+            for number, address in zip(self._values("session", addresses), addresses, strict=True):
+                seen[number] += 1
+                if seen[number] == 1 and (wanted.among is None or number in wanted.among):
+                    yield number, address
+            if len(hits) < limit:
+                return
+            longest = [number for number, _ in seen.most_common(_LONG_SESSIONS)]
+            limit, left_out = limit * 6, [(Occur.MustNot, having("session", longest))]
 
-    def sessions_with(self, targets: list["Target"], among: Collection[int] | None) -> set[int]:
-        """The sessions that have all these terms in one piece."""
-        clauses = [(Occur.Must, each.anywhere()) for each in targets]
-        if among is not None:
-            clauses.append((Occur.Must, _among("session", among)))
-        return set(dict(self._hits(clauses, self._size, order_by_field="session")))
+    def sessions(self, wanted: Wanted) -> set[int]:
+        if wanted.among is not None and not wanted.among:
+            return set()
+        found = dict(self._hits(self._clauses(wanted), self._size, order_by_field="session"))
+        return set(found) if wanted.among is None else found.keys() & wanted.among
 
-    def best_pieces(self, targets: list["Target"], sessions: list[int]) -> dict[int, DocAddress]:
+    def best_pieces(self, targets: list[Target], sessions: list[int]) -> dict[int, DocAddress]:
         """For each of these sessions that has a term in a message, the piece to show."""
         found: dict[int, DocAddress] = {}
         for target in targets:
-            if wanted := [number for number in sessions if number not in found]:
-                clauses = [(Occur.Must, target.in_body), (Occur.Must, _among("session", wanted))]
-                addresses = [address for _, address in self._hits(clauses, self._size)]
-                for number, address in zip(
-                    self._values("session", addresses), addresses, strict=True
-                ):
-                    found.setdefault(number, address)
+            if lacking := {number for number in sessions if number not in found}:
+                wanted = Wanted([target.in_body], target.commonness, lacking)
+                found |= itertools.islice(self.ranked(wanted, len(lacking)), len(lacking))
         return found
 
-    def are_titles(self, addresses: list[DocAddress]) -> list[bool]:
-        return [bool(each) for each in self._values("is_title", addresses)]
+    def are_titles(self, addresses: list[DocAddress]) -> list[int]:
+        return self._values("is_title", addresses)
 
-    def messages(self, address: DocAddress) -> list[tuple[str, str]]:
-        """The ids and texts in a piece."""
-        return orjson.loads(self._searcher.doc(address)["source"][0]) if self._searcher else []
+    def sources(self, addresses: list[DocAddress]) -> Iterator[bytes]:
+        """Each is read when it is asked for."""
+        files = [self._sources[address.segment_ord] for address in addresses]
+        starts, sizes = self._values("start", addresses), self._values("size", addresses)
+        if sys.platform == "linux":  # Those that are not in memory are then fetched side by side.
+            for place in zip(files, starts, sizes, strict=True):
+                os.posix_fadvise(*place, os.POSIX_FADV_WILLNEED)
+        return map(os.pread, files, sizes, starts)
+
+    def _clauses(self, wanted: Wanted) -> list[tuple[Occur, Query]]:
+        clauses = [(Occur.Must, each) for each in wanted.queries]
+        clauses += [(Occur.Should, each) for each in wanted.boosts]
+        # Looking a session up in one segment costs about as much as taking one piece too many.
+        if wanted.among is not None and len(wanted.among) * len(self._sources) < wanted.guess:
+            clauses.append((Occur.Must, having("session", wanted.among)))
+        return clauses + self._hidden
 
     def _hits(
         self, clauses: list[tuple[Occur, Query]], limit: int, **order: Any
     ) -> list[tuple[Any, DocAddress]]:
-        if not self._searcher:
-            return []
-        query = Query.boolean_query(clauses + self._hidden)
+        query, limit = Query.boolean_query(clauses), min(limit, self._size) or 1
         try:
-            return self._searcher.search(query, min(limit, self._size), count=False, **order).hits
+            return self._searcher.search(query, limit, count=False, **order).hits
         except ValueError as error:
             if "expansions" in str(error):
                 raise LimitExceeded("Too many words begin like that. Type more of it.") from None
             raise
 
-    def _values(self, field: str, addresses: list[DocAddress]) -> list[Any]:
-        return self._searcher.fast_field_values(field, addresses) if self._searcher else []
+    def _values(self, field: str, addresses: list[DocAddress]) -> list[int]:
+        return values(self._searcher, field, addresses)
 
 
-class Target:
-    """A term as tantivy's queries."""
+def _join(folder: Path, shards: list[str]) -> list[str]:
+    """An index is its segments' files and a list of them, so links and a longer list join several.
 
-    def __init__(self, term: Term, workspaces: list[str]) -> None:
-        """`workspaces` are those whose name holds the term, and so all of whose sessions do."""
-        self.term = term
-        self.in_body = _match(term, BODY)
-        in_title = _match(term, TITLE)
-        self._elsewhere = [
-            Query.const_score_query(in_title, _TITLE_SCORE),
-            in_title,
-        ]
-        if workspaces:
-            in_name = Query.term_set_query(SCHEMA, "workspace", workspaces)
-            self._elsewhere.append(Query.const_score_query(in_name, _WORKSPACE_SCORE))
-
-    def anywhere(self) -> Query:
-        return _either([self.in_body, *self._elsewhere])
-
-    def hint(self) -> Query:
-        """For scoring only, so it leaves out what is costly: positions and prefixes."""
-        tokens = self.term.tokens[:_SCORED_TOKENS]
-        share = (Query.boost_query(_token(BODY.tokens, each), 1 / len(tokens)) for each in tokens)
-        return _either([*share, *self._elsewhere])
-
-
-def _match(term: Term, fields: Fields) -> Query:
-    *first, last = term.tokens
-    if term.is_prefix and max(map(len, term.tokens)) > _LONGEST_PREFIX:
-        raise LimitExceeded(f"A word before `*` can be at most {_LONGEST_PREFIX} characters.")
-    if first and term.is_prefix:
-        patterns = [*map(_literal, first), f"{_literal(last)}.*"]
-        return Query.regex_phrase_query(SCHEMA, fields.tokens, [*patterns])
-    if first:
-        return Query.phrase_query(SCHEMA, fields.tokens, [*term.tokens])
-    if term.is_prefix:
-        return _either(Query.regex_query(SCHEMA, each, f"{_literal(last)}.*") for each in fields)
-    return _either(_token(each, last) for each in fields)
-
-
-def _token(field: str, token: str) -> Query:
-    return Query.term_query(SCHEMA, field, token, "freq")
-
-
-def _literal(token: str) -> str:
-    return "".join(f"\\x{{{ord(character):x}}}" for character in token)
-
-
-def _either(queries: Iterable[Query]) -> Query:
-    return Query.boolean_query([(Occur.Should, each) for each in queries])
-
-
-def _among(field: str, numbers: Collection[int]) -> Query:
-    if len(numbers) > _FEW_NUMBERS:
-        query = Query.term_set_query(SCHEMA, field, list(numbers))
-    else:
-        query = _either(Query.term_query(SCHEMA, field, each, "basic") for each in numbers)
-    return Query.const_score_query(query, 0)
-
-
-def _joined(folder: Path, shards: list[Path]) -> Searcher:
-    """An index is its segments' files and a list of them, so links and a longer list join several."""
+    Returns the shard of each segment.
+    """
     folder.mkdir(mode=0o700, exist_ok=True)
-    files = {name: shard for shard in shards for name in os.listdir(shard) if _is_segment(name)}
-    linked = set(filter(_is_segment, os.listdir(folder)))
+    files = {
+        name: shard
+        for shard in shards
+        for name in filter(_is_of_a_segment, os.listdir(folder.parent / shard))
+    }
+    linked = set(filter(_is_of_a_segment, os.listdir(folder)))
     for name in linked - files.keys():
         (folder / name).unlink()
     for name in files.keys() - linked:
-        (folder / name).symlink_to(f"../{files[name].name}/{name}")
-    metas = [orjson.loads((shard / _META).read_bytes()) for shard in shards]
-    segments = [segment for meta in metas for segment in meta["segments"]]
-    (folder / _META).write_bytes(orjson.dumps(metas[0] | {"segments": segments}))
-    return open_searcher(folder)
+        (folder / name).symlink_to(f"../{files[name]}/{name}")
+    metas = {shard: orjson.loads((folder.parent / shard / _META).read_bytes()) for shard in shards}
+    if metas:
+        segments = [segment for meta in metas.values() for segment in meta["segments"]]
+        (folder / _META).write_bytes(orjson.dumps(metas[shards[0]] | {"segments": segments}))
+    return [shard for shard, meta in metas.items() for _ in meta["segments"]]
 
 
-def _is_segment(name: str) -> bool:
-    return name != _META and not name.startswith(".")
+def _is_of_a_segment(name: str) -> bool:
+    return name not in (_META, SOURCES_FILE) and not name.startswith(".")
+
+
+def _close_all(descriptors: Iterable[int]) -> None:
+    for each in descriptors:
+        os.close(each)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from operator import itemgetter
 from typing import NamedTuple
 
+import orjson
+
+from .pieces import split_source
 from .terms import Folded, Span, Term
 
 _BEFORE = 40
@@ -19,55 +21,56 @@ class Snippet(NamedTuple):
     matches: list[Span]
 
 
-def best_snippet(messages: list[tuple[str, str]], terms: list[Term]) -> Snippet | None:
-    """From the message that has the most of the terms. The first term is the rarest."""
+class Snippets:
+    def __init__(self, terms: list[Term]) -> None:
+        """The first term is the rarest."""
+        self._terms = terms
+        self._written = [term.as_written().encode() for term in terms[:_WEIGHED_TERMS]]
 
-    written = [
-        {gap.join(term.tokens).encode() for gap in ("", " ")} for term in terms[:_WEIGHED_TERMS]
-    ]
+    def best(self, source: bytes) -> Snippet | None:
+        """From the message of a piece that has the rarest term, and the most of the others."""
+        ids, texts = split_source(source)
+        for position in self._by_promise(texts):
+            text = texts[position].decode()
+            searched = Folded(text)
+            for term in self._terms:
+                if span := next(searched.spans(term), None):
+                    return self.of(orjson.loads(ids)[position], text, *span)
+        return None
 
-    def by_promise() -> Iterator[tuple[str, str]]:
-        """Only a guess, but far cheaper than folding each message."""
-        lacking: list[tuple[int, tuple[str, str]]] = []
-        for message in messages:
-            lowered = message[1].encode().lower()
-            if missing := [any(map(lowered.__contains__, forms)) for forms in written].count(False):
-                lacking.append((missing, message))
-            else:
-                yield message
-        yield from (message for _, message in sorted(lacking, key=itemgetter(0)))
+    def of(self, message_id: str | None, text: str, first: int = 0, last: int = 0) -> Snippet:
+        """One line that holds this range, cut between words where there are any."""
+        start = max(0, first - _BEFORE)
+        end = max(start + _LENGTH, last)
+        if start and (gap := _SPACE.search(text, start, first)):
+            start = gap.end()
+        if end < len(text) and (space := text.rfind(" ", max(last, end - _BEFORE), end + 1)) > 0:
+            end = space
+        line = " ".join(text[start:end].split())
+        before, after = "…" * (start > 0), "…" * (end < len(text))
+        matches = [(a + len(before), b + len(before)) for a, b in self.matches_in(line)]
+        return Snippet(message_id, before + line + after, matches)
 
-    for message_id, text in by_promise():
+    def matches_in(self, text: str) -> list[Span]:
+        """In order, and none overlaps another."""
         searched = Folded(text)
-        for term in terms:
-            if span := next(searched.spans(term), None):
-                return snippet_of(message_id, text, terms, *span)
-    return None
+        merged: list[Span] = []
+        for start, end in sorted(span for term in self._terms for span in searched.spans(term)):
+            if merged and start < merged[-1][1]:
+                start, earlier_end = merged.pop()
+                end = max(end, earlier_end)
+            merged.append((start, end))
+        return merged
 
-
-def matches_in(text: str, terms: list[Term]) -> list[Span]:
-    """In order, and none overlaps another."""
-    searched = Folded(text)
-    merged: list[Span] = []
-    for start, end in sorted(span for term in terms for span in searched.spans(term)):
-        if merged and start < merged[-1][1]:
-            start, earlier_end = merged.pop()
-            end = max(end, earlier_end)
-        merged.append((start, end))
-    return merged
-
-
-def snippet_of(
-    message_id: str | None, text: str, terms: list[Term], first: int = 0, last: int = 0
-) -> Snippet:
-    """One line that holds this range, cut between words where there are any."""
-    start = max(0, first - _BEFORE)
-    end = max(start + _LENGTH, last)
-    if start and (gap := _SPACE.search(text, start, first)):
-        start = gap.end()
-    if end < len(text) and (space := text.rfind(" ", max(last, end - _BEFORE), end + 1)) > 0:
-        end = space
-    line = " ".join(text[start:end].split())
-    before, after = "…" * (start > 0), "…" * (end < len(text))
-    matches = [(a + len(before), b + len(before)) for a, b in matches_in(line, terms)]
-    return Snippet(message_id, before + line + after, matches)
+    def _by_promise(self, texts: list[bytes]) -> Iterator[int]:
+        """Only a guess, but far cheaper than folding each message."""
+        rarest, *others = self._written
+        lacking = []
+        for position, text in enumerate(map(bytes.lower, texts)):
+            if rarest not in text:
+                lacking.append((_WEIGHED_TERMS, position))
+            elif missing := sum(each not in text for each in others):
+                lacking.append((missing, position))
+            else:
+                yield position
+        yield from (position for _, position in sorted(lacking))

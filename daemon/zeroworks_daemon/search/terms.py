@@ -5,7 +5,7 @@ import itertools
 import operator
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import regex
@@ -34,6 +34,10 @@ class Term(NamedTuple):
 
     def spans(self, text: str) -> Iterator[Span]:
         return Folded(text).spans(self)
+
+    def as_written(self) -> str:
+        """The likeliest way, with a space only between two words."""
+        return _joined(self.tokens, " ", "", str)
 
 
 def terms_of(words: Iterable[Words]) -> list[Term]:
@@ -103,5 +107,11 @@ def _is_word(text: str) -> bool:
 
 @functools.lru_cache(maxsize=64)
 def _pattern(tokens: tuple[str, ...]) -> re.Pattern[str]:
-    gaps = (r"\s+" if _is_word(a + b) else r"\s*" for a, b in itertools.pairwise(tokens))
-    return re.compile("".join(map(operator.add, map(re.escape, tokens), [*gaps, ""])))
+    return re.compile(_joined(tokens, r"\s+", r"\s*", re.escape))
+
+
+def _joined(
+    tokens: tuple[str, ...], between_words: str, otherwise: str, escape: Callable[[str], str]
+) -> str:
+    gaps = (between_words if _is_word(a + b) else otherwise for a, b in itertools.pairwise(tokens))
+    return "".join(map(operator.add, map(escape, tokens), [*gaps, ""]))

@@ -11,13 +11,13 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 def searchable_text(message: Json) -> str:
     """All that is searched in a message, except a result that is stored beside the log."""
     attachments = message.get("attachments")
-    fields = [
-        message["content"],
-        message.get("toolInput"),
-        message.get("toolResult"),
-        *(each.get("name") for each in _as_list(attachments) if isinstance(each, dict)),
-    ]
-    return without_colours("\n".join(filter(None, _values_in(fields))))
+    texts = [message["content"]]
+    for field in ("toolInput", "toolResult"):
+        if (value := message.get(field)) is not None:
+            texts += _values_in(value)
+    if isinstance(attachments, list):
+        texts += _values_in([each.get("name") for each in attachments if isinstance(each, dict)])
+    return without_colours("\n".join(filter(None, texts)))
 
 
 def without_colours(text: str) -> str:
@@ -25,13 +25,9 @@ def without_colours(text: str) -> str:
     return _COLOUR.sub("", text) if "\x1b" in text else text
 
 
-def _as_list(value: object) -> list[object]:
-    return value if isinstance(value, list) else []
-
-
-def _values_in(fields: list[object]) -> Iterator[str]:
+def _values_in(field: object) -> Iterator[str]:
     """Values and not JSON text, in which an escape such as `\\n` would join the next word."""
-    waiting = fields[::-1]
+    waiting = [field]
     while waiting:
         value = waiting.pop()
         if isinstance(value, str):

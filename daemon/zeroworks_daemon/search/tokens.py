@@ -15,21 +15,26 @@ UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khme
 _IN_A_WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}--\p{{Variation_Selector}}]"
 WORD = regex.compile(f"{_IN_A_WORD}+", regex.V1)
 
-_BEYOND_ASCII = re.compile("[^\x00-\x7f]+")
-_COMMON_HAN = re.compile("[\u4e00-\u9fff。、]+")
+# Folded text has no capitals, so no phrase runs across this token.
+_BARRIER = " X "
+
+# Commas are taken in, since a few long runs are quicker than many short ones.
+_BEYOND_ASCII = re.compile("[^\x00-\x7f][^\x00-+\\--\x7f]*")
+_COMMON_HAN = re.compile("[\u4e00-\u9fff。、,]+")
 _SINGLES = regex.compile(f"[^{_IN_A_WORD}]+", regex.V1)
 _COMMON_WIDE_MARKS = [(mark, unicodedata.normalize("NFKC", mark)) for mark in "，：；！？（）"]
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
 _NO_MARKS = _ALPHANUMERIC + b" \t\n\r\f" + bytes(range(128, 256))
-_OTHERS_TO_SPACES = bytes(byte if byte in _ALPHANUMERIC else 32 for byte in range(256))
 
+# Text in outline: `a`, `A` or `0` for a small letter, a capital or a digit, and a space for the rest.
+_KINDS = dict(zip(_ALPHANUMERIC, b"a" * 26 + b"A" * 26 + b"0" * 10, strict=True))
+_OUTLINE = bytes(_KINDS.get(byte, ord(" ")) for byte in range(256))
+# A capital, or a digit, after a letter. A pattern that begins with one fixed byte is the quickest.
+_FROM_A_JOINT = [re.compile(rb"%b(?<=[aA].)[^ ]*" % kind) for kind in (b"A", b"0")]
 # A word with a capital inside it, or a digit after a letter.
-_IDENTIFIER = re.compile(
-    r" (\d*+(?:[A-Z]?[a-z]++[A-Z\d]|[A-Z]++(?:\d|(?<=[A-Z]{2})[a-z]))\w*)", re.A
-)
-_HASH_OR_DATA = re.compile(r" (?:(?:[A-Za-z]*+\d++){3}[A-Za-z]|\w{100})\w*", re.A)
-_THREE_PARTS = re.compile(r" (?=(?:[A-Z]?[a-z]++|[A-Z]+?(?=[A-Z][a-z]|\d)|\d++){2}\w)(\w+)", re.A)
-_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", re.A)
+_IDENTIFIER = re.compile(r"\d*+(?:[A-Z]?[a-z]++[A-Z\d]|[A-Z]++(?:\d|(?<=[A-Z]{2})[a-z]))")
+_HASH_OR_DATA = re.compile(r"(?:[A-Za-z]*+\d++){3}[A-Za-z]|\w{100}")
+_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _LONGEST_RUN = 4
 
 
@@ -47,26 +52,43 @@ def folded(text: str) -> str:
     return normalized(text).casefold()
 
 
-def spaced(text: str) -> str:
-    """The text with ASCII white space between its tokens."""
-    encoded = text.encode()
+def spaced(*texts: str) -> str:
+    """Folded texts with ASCII white space between their tokens, and a barrier between each two."""
+    apart = (each if each.isascii() else _BEYOND_ASCII.sub(_spaced_run, each) for each in texts)
+    encoded = _BARRIER.join(apart).encode()
     for mark in set(encoded.translate(None, _NO_MARKS)):
         encoded = encoded.replace(b"%c" % mark, b" " if chr(mark).isspace() else b" %c " % mark)
-    return encoded.decode() if text.isascii() else _BEYOND_ASCII.sub(_spaced_run, encoded.decode())
+    return encoded.decode()
 
 
-def identifier_parts(text: str) -> str:
-    """For `useAuthProvider`: use, auth, provider, useauth and authprovider."""
-    words = b" ".join(set(text.encode().translate(_OTHERS_TO_SPACES).split())).decode()
-    identifiers = _HASH_OR_DATA.sub("", " " + " ".join(_IDENTIFIER.findall(f" {words}")))
-    found = _PART.findall(identifiers)
-    for parts in map(_PART.findall, _THREE_PARTS.findall(identifiers)):
-        found += [
+class IdentifierParts(dict[bytes, str]):
+    """For `useAuthProvider`: use, auth, provider, useauth and authprovider.
+
+    The same identifiers come again and again, so each is taken apart once.
+    """
+
+    def of(self, text: str) -> str:
+        """A barrier stands before each, since within a phrase an identifier matches only whole."""
+        encoded = text.encode()
+        outline = encoded.translate(_OUTLINE)
+        words = {
+            encoded[outline.rfind(b" ", 0, start) + 1 : end]
+            for pattern in _FROM_A_JOINT
+            for start, end in map(re.Match.span, pattern.finditer(outline))
+        }
+        return "".join(map(self.__getitem__, words))
+
+    def __missing__(self, word: bytes) -> str:
+        text = word.decode()
+        has_parts = _IDENTIFIER.match(text) and not _HASH_OR_DATA.match(text)
+        parts = _PART.findall(text) if has_parts else []
+        parts += [
             "".join(parts[start : start + length])
             for length in range(2, min(len(parts) - 1, _LONGEST_RUN) + 1)
             for start in range(len(parts) - length + 1)
         ]
-    return " ".join(found).lower()
+        found = self[word] = _BARRIER.join(["", *map(str.lower, parts)])
+        return found
 
 
 def _spaced_run(run: re.Match[str]) -> str:

@@ -106,16 +106,17 @@ class Updates:
             return
         numbers = {key: number_of(key) for key in (*whole, *in_part)}
         pieces = await self._index.ask(lambda ledger: ledger.pieces_of(numbers.values()))
+        async for key in paced(whole):
+            await self._store.sessions.save(key)  # Then its file has all that there is.
+        unsaved = self._store.unsaved
         updates, versions = [], {}
         async for key, number in paced(numbers.items()):
-            if key not in in_part:
-                await self._store.sessions.save(key)  # Then its file has all that there is.
             if not (entry := self._store.catalog.get(key)):
                 continue
             title, time = entry.session.name or "", entry.session.last_used_at
-            folder = self._store.sessions.folder(key)
+            folder = self._store.home.session_path(key)
             update = Update(key, number, folder, title, time, pieces[number], None)
-            if key in in_part or str(key) in self._store.unsaved:
+            if key in in_part or str(key) in unsaved:
                 with contextlib.suppress(NotFound, StorageError):
                     update, more = await self._with_lines(update, in_part.get(key))
                     size += more
@@ -137,7 +138,7 @@ class Updates:
             lines = dict(_lines_of(log, wanted))
             size = sum(map(len, lines.values()))
             if any(b'"toolResultPath"' in line for line in lines.values()):
-                size += _stored_results_size(str(update.folder))
+                size += _stored_results_size(update.folder)
             return update._replace(pieces=stale, lines=lines), size
 
         return await self._store.sessions.read(update.key, read)

@@ -139,12 +139,12 @@ def tallied(db: sqlite3.Connection, where: Where) -> int:
     return int(db.execute(query, where.values).fetchone()[0])
 
 
-def few_numbers(db: sqlite3.Connection, where: Where) -> list[int] | None:
+def few_numbers(db: sqlite3.Connection, where: Where) -> set[int] | None:
     """The sessions that meet a condition, or None if there are many."""
     if where.is_tallied and tallied(db, where) > _FEW:
         return None
     found = _numbers(db, f"SELECT number FROM sessions WHERE {where.sql} LIMIT {_FEW + 1}", where)
-    return found if len(found) <= _FEW else None
+    return set(found) if len(found) <= _FEW else None
 
 
 def meeting(db: sqlite3.Connection, where: Where, numbers: Collection[int]) -> set[int]:

@@ -218,7 +218,8 @@ class Sessions:
 
     async def save(self, key: SessionKey) -> None:
         """Bring the file up to date now, if that is possible."""
-        await self._saver.save(self._handles[key])
+        if (handle := self._handles[key]).pending:
+            await self._saver.save(handle)
 
     def _is_there(self, key: SessionKey) -> bool:
         return os.access(self._home.session_path(key), os.F_OK)

@@ -57,7 +57,9 @@ class Workspaces:
         # Not a stat: where the filesystem ignores case, it would take `Main` for a slug.
         if reference in self._home.workspace_slugs():
             return reference
-        named = [each.slug for each in self.list() if each.name.casefold() == reference.casefold()]
+        named = [
+            slug for slug, name in self.names().items() if name.casefold() == reference.casefold()
+        ]
         if len(named) == 1:
             return named[0]
         if named:
@@ -68,15 +70,16 @@ class Workspaces:
     def list(self) -> list[Workspace]:
         return [self.get(slug) for slug in self._home.workspace_slugs()]
 
+    def names(self) -> dict[str, str]:
+        """By slug."""
+        return {slug: self._name(slug) for slug in self._home.workspace_slugs()}
+
     def get(self, slug: str) -> Workspace:
-        try:
-            config = self._config(slug).read()
-        except BadSettings:
-            config = WorkspaceConfig()
+        config = self._usable_config(slug)
         files = (self.settings(slug, name, shape) for name, shape in self._shapes.items())
         return Workspace(
             slug=slug,
-            name=jsontext.valid_text(config.name or slug),
+            name=self._name(slug),
             path=str(self.folder(slug)),
             created_at=config.created_at,
             defaults=config.defaults,
@@ -169,6 +172,15 @@ class Workspaces:
 
     def _config(self, slug: str) -> SettingsFile[WorkspaceConfig]:
         return self.settings(slug, _CONFIG, WorkspaceConfig)
+
+    def _usable_config(self, slug: str) -> WorkspaceConfig:
+        try:
+            return self._config(slug).read()
+        except BadSettings:
+            return WorkspaceConfig()
+
+    def _name(self, slug: str) -> str:
+        return jsontext.valid_text(self._usable_config(slug).name or slug)
 
     def _chosen(self) -> str | None:
         return None if self._preferences.problem() else self._preferences.read().current_workspace
