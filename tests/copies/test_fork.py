@@ -121,6 +121,13 @@ def test_a_long_fork_reads_as_its_file_does(daemon):
             assert files(daemon.folder(child)) == ["attachments/a", "session.jsonl"]
         daemon.restart()
 
+    stale = [{"type": "tool", "toolStatus": "executing"}, {"type": "user", "isQueued": True}]
+    parent = daemon.write_session(
+        "260101-stale-lake", {"createdAt": 1}, *lines[6:30], *stale, *lines[30:]
+    )
+    copied = daemon.messages(fork(daemon, parent)["id"])
+    assert (len(copied), copied[24]["toolStatus"]) == (55, "error")
+
 
 def test_a_running_session_is_forked_without_its_turn_or_queue(daemon, model):
     model.connect(daemon)

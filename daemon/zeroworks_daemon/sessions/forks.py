@@ -36,16 +36,15 @@ async def fork(store: Store, key: SessionKey, name: str | None, at_message: str 
     origin = store.sessions.folder(key)
 
     def fill(log: Log, folder: NewFolder) -> None:
-        length = completed = _completed_length(log)
         if at_message is not None:
             length = _length_through(log, find(log, at_message), ("changes",))
-        elif not completed:
+        elif not (length := _completed_length(log)):
             raise WrongState(
                 f"{key.id} has no completed turn to fork from. Wait for a reply, or name "
                 "a message to fork at."
             )
+        settled = min(length, log.settled)
         # A message that waits for a later turn can stand in the middle of a completed one.
-        settled = 0 if parent.is_busy or parent.queued_turns else min(length, completed)
         count = length - sum(map(_is_queued, log.lines(settled, length)))
         sent = (line for line in log.records(0, length) if not line.get("isQueued"))
         rest = (carrying.rested(raw) for raw in log.lines(settled, length) if not _is_queued(raw))

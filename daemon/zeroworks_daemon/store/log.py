@@ -125,12 +125,18 @@ class Log:
                 block_start = begin
             yield block[begin - block_start : end - block_start].rstrip(b"\r\n")
 
+    @property
+    def settled(self) -> int:
+        """How many first messages are saved as they stand, with none queued or running."""
+        outline = self._outline
+        count = len(outline.ids) if outline.first_open is None else outline.first_open
+        return min([count, *(outline.positions.get(each, count) for each in self._pending.lines)])
+
     def copy_start(self, count: int, file: BinaryIO) -> tuple[Outline, int]:
         """Copy up to `count` first messages as one range. Returns this file's outline and how many."""
         outline = self._outline
-        unsaved = (outline.positions.get(each, count) for each in self._pending.lines)
         # The last line may lack its line end.
-        count = max(min(count, len(outline.ids) - 1, *unsaved), 0)
+        count = max(min(count, len(outline.ids) - 1, self.settled), 0)
         if outline.problems or not count:
             return outline, 0
         assert self._descriptor is not None

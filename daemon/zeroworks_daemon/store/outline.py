@@ -43,6 +43,8 @@ class Outline:
     # The positions of the messages that those two come from.
     first_asked: int | None = None
     last_said: int | None = None
+    # The first message that is queued, or a call without its result.
+    first_open: int | None = None
 
     @property
     def newline(self) -> bytes:
@@ -90,6 +92,7 @@ def scan_rest(file: BinaryIO, earlier: Outline, kept: int) -> Outline:
         return scan(file)  # Their line numbers may have moved.
     head = read_header(file)
     is_asked = earlier.first_asked is not None and earlier.first_asked < kept
+    is_open = earlier.first_open is not None and earlier.first_open < kept
     outline = replace(
         head,
         ids=earlier.ids[:kept],
@@ -99,6 +102,7 @@ def scan_rest(file: BinaryIO, earlier: Outline, kept: int) -> Outline:
         irregular=earlier.irregular.difference(earlier.ids[kept:]),
         preview=earlier.preview if is_asked else None,
         first_asked=earlier.first_asked if is_asked else None,
+        first_open=earlier.first_open if is_open else None,
     )
     for message_id in earlier.ids[kept:]:
         del outline.positions[message_id]
@@ -184,6 +188,10 @@ def _scan_messages(file: BinaryIO, outline: Outline, number: int) -> None:
         ids.append(message_id)
         outline.starts.append(end - length)
         outline.ends.append(end)
+        if outline.first_open is None and (
+            message.get("isQueued") or message.get("toolStatus") in ("pending", "executing")
+        ):
+            outline.first_open = len(ids) - 1
         kind = message["type"]
         if kind in ("user", "assistant") and message["content"]:
             last_said, outline.last_said = message["content"], len(ids) - 1

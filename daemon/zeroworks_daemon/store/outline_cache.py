@@ -36,7 +36,8 @@ class OutlineCache:
     def keep(self, path: str, outline: Outline) -> None:
         if outline.size < _WORTH_KEEPING or outline.problems or not outline.ids:
             return
-        names = [outline.ids, list(outline.irregular), outline.first_asked, outline.last_said]
+        places = [outline.first_asked, outline.last_said, outline.first_open]
+        names = [outline.ids, list(outline.irregular), *places]
         content = b"\n".join([jsontext.dump_stored(names), outline.starts + outline.ends])
         with contextlib.suppress(OSError):
             if not self._folder.is_dir():
@@ -61,7 +62,8 @@ def _unpacked(path: str, fingerprint: int, content: bytes) -> Outline | None:
         outline = read_header(file)
         if outline.fingerprint != fingerprint:
             return None
-        outline.ids, irregular, outline.first_asked, outline.last_said = jsontext.load(names)
+        outline.ids, irregular, *places = jsontext.load(names)
+        outline.first_asked, outline.last_said, outline.first_open = places
         outline.irregular = set(irregular)
         outline.positions = dict(zip(outline.ids, range(len(outline.ids)), strict=True))
         outline.starts.frombytes(offsets[: len(offsets) // 2])
