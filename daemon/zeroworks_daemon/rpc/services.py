@@ -7,9 +7,9 @@ from ..agent.agent import Agent
 from ..agent.kit import Kit
 from ..model.ids import SessionKey
 from ..search.search import Search
-from ..sessions.copies import Copies
 from ..sessions.importer import Importer
 from ..sessions.inbox import Inbox
+from ..sessions.transfers import Transferrer
 from ..store.store import Store
 from ..watch.watcher import Watcher
 from .peer import Peer, Peers
@@ -30,7 +30,7 @@ class Services:
     search: Search
     watcher: Watcher
     inbox: Inbox
-    copies: Copies
+    transferrer: Transferrer
     importer: Importer
     agent: Agent
     kit: Kit

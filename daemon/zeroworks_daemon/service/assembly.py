@@ -19,9 +19,9 @@ from ..model.organising import SETTINGS_SHAPES
 from ..rpc.peer import Peers
 from ..rpc.services import Lifecycle, Services
 from ..search.search import Search
-from ..sessions.copies import Copies
 from ..sessions.importer import Importer
 from ..sessions.inbox import Inbox
+from ..sessions.transfers import Transferrer
 from ..store.home import Home
 from ..store.store import Store
 from ..watch.watcher import Watcher
@@ -39,7 +39,7 @@ def assemble(root: Path, lifecycle: Lifecycle) -> Services:
         search=search,
         watcher=Watcher(store),
         inbox=Inbox(store),
-        copies=Copies(store, bus, kit.summaries),
+        transferrer=Transferrer(store, bus, kit.summaries),
         importer=Importer(store, bus),
         agent=Agent(kit),
         kit=kit,

@@ -4,8 +4,8 @@ from ...model.base import Params, Record
 from ...model.fields import Identifier, Name
 from ...model.session import Session
 from ...sessions import forks
-from ...sessions.copies import Transfer
 from ...sessions.forks import Relatives
+from ...sessions.transfers import Transfer
 from ..services import Call
 from ..table import SessionParams, method
 
@@ -46,5 +46,5 @@ async def transfer(call: Call, params: NewTransfer) -> Transfers:
     """
     target = await call.workspace(params.to_workspace)
     keys = await call.sessions(params.session_ids)
-    transfers = await call.services.copies.transfer(keys, target, dry_run=params.dry_run)
+    transfers = await call.services.transferrer.run(keys, target, dry_run=params.dry_run)
     return Transfers(transfers=transfers)

@@ -34,15 +34,13 @@ class Transfer(Record):
     is_extract: bool = Field(False, description="No model wrote the copy's handoff summary.")
 
 
-class Copies:
+class Transferrer:
     def __init__(self, store: Store, bus: Bus, summariser: Summariser) -> None:
         self._store = store
         self._bus = bus
         self._summariser = summariser
 
-    async def transfer(
-        self, keys: list[SessionKey], target: str, *, dry_run: bool
-    ) -> list[Transfer]:
+    async def run(self, keys: list[SessionKey], target: str, *, dry_run: bool) -> list[Transfer]:
         """Copy all of these or, if one fails, none."""
         if here := next((key for key in keys if key.workspace == target), None):
             raise InvalidParams(f"{here.id} is in {target!r} already. Fork it to get a copy there.")
