@@ -12,7 +12,6 @@ def files(folder):
 
 
 def test_a_fork_ends_at_the_last_completed_turn_or_at_a_message(daemon):
-    daemon.call("source.add", servers={"db": {"command": "true"}})
     parent = daemon.new_session(name="报表", permissionMode="safe", enabledSourceSlugs=["db"])
     error = daemon.refused("session.fork", sessionId=parent)
     assert error.kind == "wrong_state" and "no completed turn" in str(error)

@@ -15,7 +15,6 @@ def test_only_the_conversation_travels_and_what_is_missing_is_named(daemon):
     write(target / "config.json", [{"defaults": {"workingDirectory": "/srv/target"}}])
     write(target / "sources/wiki/config.json", [{"slug": "wiki"}])
     write(target / "skills/review/SKILL.md", [b"Review.\n"])
-    daemon.call("source.add", servers={name: {"command": "true"} for name in ("wiki", "db")})
     session = daemon.new_session(
         {
             "type": "user",

@@ -56,9 +56,8 @@ def test_one_that_fails_is_reported_and_the_turn_goes_on(daemon, model):
         "toy": Toy(daemon).settings(),
         "unset": {"command": "true", "env": {"A": "${NOT_SET}"}},
     }
-    daemon.call("source.add", servers=servers | {"unknown": {"command": "true"}})
+    daemon.call("source.add", servers=servers)
     session_id = session_with(daemon, *servers, "unknown")
-    daemon.call("source.remove", slug="unknown")
     assert called(daemon, model, session_id, LOOK)[0]["toolResult"] == "ran look"
     causes = (
         "not found",

@@ -60,13 +60,7 @@ def test_adding_from_the_command_line_and_from_json(daemon):
     daemon.call(
         "workspace.update", workspace="main", defaults={"enabledSourceSlugs": ["one", "two"]}
     )
-    typo = {"enabledSourceSlugs": ["one", "nope"]}
-    assert "no source 'nope'" in str(daemon.refused("workspace.update", defaults=typo))
-    session = daemon.new_session()
-    assert "no source 'nope'" in str(daemon.refused("session.create", **typo))
-    assert "no source 'nope'" in daemon.zw("set", session, "--source", "nope", code=3).stderr
     daemon.zw("source", "remove", "one")
-    daemon.call("session.update", sessionIds=[session], enabledSourceSlugs=["one"])
     daemon.zw("source", "remove", "one", code=3)
     daemon.zw("source", "remove", "..", code=2)
     assert daemon.session(daemon.new_session())["enabledSourceSlugs"] == ["two"]

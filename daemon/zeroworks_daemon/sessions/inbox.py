@@ -13,9 +13,7 @@ from ..model.session import Session, with_changes
 from ..store import listing
 from ..store.home import subfolders
 from ..store.store import Store
-from ..tasks import paced
 from .labels import Labels, relabelled
-from .options import check_sources
 from .statuses import Statuses
 from .views import Views
 
@@ -35,7 +33,6 @@ class Inbox:
     async def create(self, workspace: str, fields: Json) -> Session:
         """What `fields` leaves open comes from the workspace's defaults."""
         self._check_directory(fields)
-        check_sources(self._store.workspaces, workspace, fields, ())
         given = with_changes({}, fields)
         fallback = with_changes({}, {"workingDirectory": given.pop("fallbackDirectory", None)})
         defaults = self._store.workspaces.defaults(workspace)
@@ -60,10 +57,6 @@ class Inbox:
     ) -> int:
         """Set header fields, and add and remove labels. Each workspace names these its own way."""
         self._check_directory(fields)
-        async for key in paced(keys if fields.get("enabledSourceSlugs") else ()):
-            if session := self._store.sessions.peek(key):
-                enabled = session.enabled_source_slugs
-                check_sources(self._store.workspaces, key.workspace, fields, enabled)
         fields = self._with_model(fields)
         slugs = {key.workspace for key in keys}
         common = dict.fromkeys(slugs, fields)

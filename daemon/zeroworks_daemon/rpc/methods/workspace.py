@@ -4,7 +4,6 @@ from ...model.base import Params, Record
 from ...model.fields import Identifier, Name
 from ...model.session import SessionOptions
 from ...model.workspace import Workspace
-from ...sessions.options import check_sources
 from ..services import Call
 from ..table import NoParams, WorkspaceParams, method
 
@@ -61,10 +60,7 @@ async def update(call: Call, params: WorkspaceUpdate) -> Workspace:
     """Rename a workspace or change its defaults. Its slug stays."""
     workspaces = call.services.store.workspaces
     slug = await call.workspace(params.workspace)
-    defaults = params.defaults.given() if params.defaults else {}
-    enabled = workspaces.get(slug).defaults.enabled_source_slugs or ()
-    check_sources(workspaces, slug, defaults, enabled)
-    await workspaces.update(slug, params.name, defaults)
+    await workspaces.update(slug, params.name, params.defaults.given() if params.defaults else {})
     return workspaces.get(slug)
 
 
