@@ -6,7 +6,6 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from ..model.ids import SessionKey, short_id
@@ -89,15 +88,8 @@ def entry_of(text: str, fingerprint: int, stamp: int, origin: str) -> Entry:
 
 def build(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
     db.executescript(_TABLES)
-    # SQLite needs no interpreter lock, so it takes in some rows while the next are being read.
-    with ThreadPoolExecutor(1) as writer:
-        inserts: list[Future[object]] = []
-        for statement in inserts_of(entries):
-            inserts.append(writer.submit(db.execute, *statement))
-            if len(inserts) > 2:
-                inserts.pop(0).result()
-        for insert in inserts:
-            insert.result()
+    for statement in inserts_of(entries):
+        db.execute(*statement)
     for index in _INDEXES:
         db.execute(index)
 
@@ -122,11 +114,12 @@ def _row(entry: Entry) -> tuple[object, ...]:
         number_of(session.key),
         session.id,
         session.workspace,
-        session.is_archived,
-        session.is_flagged,
-        session.has_unread,
-        session.needs_attention,
-        bool(session.damage),
+        # The sqlite3 module takes a slow path for a bool.
+        int(session.is_archived),
+        int(session.is_flagged),
+        int(session.has_unread),
+        int(session.needs_attention),
+        int(bool(session.damage)),
         session.activity,
         (session.session_status or "").casefold(),
         LABEL_SEPARATOR.join(("", *sorted(session.labels), "")).casefold(),

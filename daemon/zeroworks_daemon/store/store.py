@@ -69,14 +69,15 @@ class Store:
 
     async def open(self) -> None:
         """Returns once every session is listed, with every acknowledged write."""
-        is_new = await self.catalog.open(lambda: first_entries(self.home))
+        odd: list[SessionKey] = []
+        is_new = await self.catalog.open(lambda: first_entries(self.home, odd))
         for operation in await self._journal.pending():
             handle = self._handles[SessionKey.parse(operation.session)]
             handle.pending.add(operation)
             self._handles.mark_unsaved(handle)
         await self.workspaces.refresh()
         just_listed = is_new and await self.count_sessions() > _READ_WHOLE_AT_START
-        stale = await stale_sessions(self.home, self.catalog, just_listed=just_listed)
+        stale = odd if just_listed else await stale_sessions(self.home, self.catalog)
         await self._tracker.refresh([*await self._left_in_use(), *self._journaled_but_unlisted()])
         whole_below = _LARGE_AT_START if len(stale) <= _READ_WHOLE_AT_START else 0
         await self._tracker.refresh(stale, whole_below=whole_below)

@@ -7,32 +7,40 @@ from collections.abc import Iterator
 from ..model import jsontext
 from ..model.ids import SessionKey
 from .catalog import Catalog
-from .catalog_rows import UNINSPECTED, Entry
+from .catalog_rows import UNINSPECTED, Entry, number_of
 from .examine import describe, glance, stamp_at
 from .home import Home, subfolders
 from .pending import Pending
 
+_AT_ONCE = 250
 
-def first_entries(home: Home) -> Iterator[Entry]:
+
+def first_entries(home: Home, odd: list[SessionKey]) -> Iterator[Entry]:
     """Every session by its header alone, for a new catalog. It blocks.
 
-    One with anything odd about it is left out, for the sweep to find and look at properly.
+    One with anything odd about it goes into `odd` instead, to be looked at properly.
     """
     nothing_pending = Pending()
-    for slug in home.workspace_slugs():
-        for folder in subfolders(home.sessions_folder(slug)):
-            if found := glance(folder):
-                session = describe(SessionKey(slug, folder.name), found, nothing_pending, None)
-                yield Entry(session, found.outline.fingerprint, found.stamp, found.origin)
+    folders = {
+        SessionKey(slug, folder.name): folder
+        for slug in home.workspace_slugs()
+        for folder in subfolders(home.sessions_folder(slug))
+    }
+    # In the order of the catalog's rows, so that each page is written once.
+    keys = sorted(folders, key=number_of)
+    # One step for many sessions, and then the next, which suits the processor's caches.
+    for start in range(0, len(keys), _AT_ONCE):
+        findings = {key: glance(folders[key]) for key in keys[start : start + _AT_ONCE]}
+        odd += [key for key, found in findings.items() if not found]
+        yield from [
+            found.entry(describe(key, found, nothing_pending, None))
+            for key, found in findings.items()
+            if found
+        ]
 
 
-async def stale_sessions(
-    home: Home, catalog: Catalog, only: str | None = None, *, just_listed: bool = False
-) -> list[SessionKey]:
-    """The sessions that are new, changed, gone or not read whole yet, in one workspace or all.
-
-    `just_listed` leaves out those whose header alone has been read.
-    """
+async def stale_sessions(home: Home, catalog: Catalog, only: str | None = None) -> list[SessionKey]:
+    """The sessions that are new, changed, gone or not read whole yet, in one workspace or all."""
 
     def workspaces(db: sqlite3.Connection) -> set[str]:
         return {row[0] for row in db.execute("SELECT DISTINCT workspace FROM tallies WHERE count")}
@@ -40,7 +48,7 @@ async def stale_sessions(
     stale: list[SessionKey] = []
     for slug in {only} if only else await catalog.query(workspaces) | set(home.workspace_slugs()):
         stamps = await _stamps(catalog, slug)
-        stale += await asyncio.to_thread(_differences, home, slug, stamps, just_listed)
+        stale += await asyncio.to_thread(_differences, home, slug, stamps)
     return stale
 
 
@@ -50,12 +58,12 @@ async def _stamps(catalog: Catalog, slug: str) -> bytes:
     return stamps
 
 
-def _differences(home: Home, slug: str, catalogued: bytes, just_listed: bool) -> list[SessionKey]:
+def _differences(home: Home, slug: str, catalogued: bytes) -> list[SessionKey]:
     stamps: dict[str, int] = jsontext.load(catalogued)
     changed = [
         entry.name
         for entry in subfolders(home.sessions_folder(slug))
-        if (known := stamps.pop(entry.name, None)) is None
-        or (not just_listed if known == UNINSPECTED else known != stamp_at(entry.path))
+        if (known := stamps.pop(entry.name, UNINSPECTED)) == UNINSPECTED
+        or known != stamp_at(entry.path)
     ]
     return [SessionKey(slug, name) for name in (*changed, *stamps)]

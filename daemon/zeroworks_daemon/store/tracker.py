@@ -142,8 +142,7 @@ class Tracker:
     def record(self, handle: Handle, found: Findings) -> tuple[Entry | None, Entry]:
         """Put what was found into the catalog. Returns the entry before and after."""
         before = self.entry(handle)
-        session = describe(handle.key, found, handle.pending, handle.activity)
-        after = Entry(session, found.outline.fingerprint, found.stamp, found.origin)
+        after = found.entry(describe(handle.key, found, handle.pending, handle.activity))
         if after != before:
             self.catalogue(handle, after)
         if handle.outline:
