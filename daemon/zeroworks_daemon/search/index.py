@@ -1,7 +1,6 @@
 """The index on disk, as the event loop uses it. tantivy is imported on first need, in a thread."""
 
 import asyncio
-import ctypes
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -30,7 +29,7 @@ class Index:
         self._thread = ThreadPoolExecutor(1, "index")
         self._ledger: Ledger | None = None
         self._snapshot: Snapshot | None = None
-        self._tidying: asyncio.TimerHandle | None = None
+        self._letting_go: asyncio.TimerHandle | None = None
         self.shards: list[Shard] = []
 
     async def open(self) -> None:
@@ -44,8 +43,8 @@ class Index:
         await self._in_thread(reopen)
 
     async def close(self) -> None:
-        if self._tidying:
-            self._tidying.cancel()
+        if self._letting_go:
+            self._letting_go.cancel()
         await self._in_thread(self._close)
         self._thread.shutdown()
 
@@ -66,7 +65,7 @@ class Index:
             self._snapshot = snapshot = self._snapshot or Snapshot(ledger)
             return snapshot
 
-        self._tidy_later()
+        self._let_go_later()
         return self._snapshot or await self.ask(take)
 
     async def update(
@@ -94,7 +93,6 @@ class Index:
             self._snapshot = None
 
         await self.ask(apply)
-        self._tidy_later()
 
     async def _in_thread(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, work)
@@ -102,15 +100,14 @@ class Index:
     def _new_folder(self) -> Path:
         return self._folder / os.urandom(6).hex()
 
-    def _tidy_later(self) -> None:
-        def tidy() -> None:
+    def _let_go_later(self) -> None:
+        def let_go() -> None:
             self._snapshot = None
-            _return_free_memory()
 
-        if self._tidying:
-            self._tidying.cancel()
-        self._tidying = asyncio.get_running_loop().call_later(
-            _IDLE_SECONDS, self._thread.submit, tidy
+        if self._letting_go:
+            self._letting_go.cancel()
+        self._letting_go = asyncio.get_running_loop().call_later(
+            _IDLE_SECONDS, self._thread.submit, let_go
         )
 
     def _close(self) -> None:
@@ -123,9 +120,3 @@ def _carry_out(job: Job) -> Outcome:
     from .building import carry_out
 
     return carry_out(job)
-
-
-def _return_free_memory() -> None:
-    """glibc keeps what tantivy's threads have freed, unless it is asked to give it back."""
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
-        trim(0)

@@ -18,7 +18,7 @@ from ..model.base import now_ms
 from ..rpc.server import Server
 from ..rpc.services import Services
 from ..tasks import Tasks
-from . import logs
+from . import logs, memory
 from .assembly import assemble
 from .claim import CannotStart, HomeLock, Listener
 from .supervisor import Supervisor
@@ -67,7 +67,9 @@ class Daemon:
         )
         self._supervisor.notify("READY=1")
 
+        giving_back = asyncio.create_task(memory.keep_giving_back())
         await self._pulse_until_stopped(server)
+        giving_back.cancel()
         self._supervisor.notify("STOPPING=1")
         await self._stop(services, server)
         log.info("Stopped")

@@ -1,7 +1,6 @@
 """The daemon's process, from its first instruction to its exit code."""
 
 import contextlib
-import ctypes
 import gc
 import os
 import resource
@@ -16,8 +15,6 @@ from ..model.errors import ZeroWorksError
 from . import logs
 from .claim import AlreadyRunning, CannotStart, HomeLock, Listener, turn_away
 from .supervisor import Supervisor
-
-_M_ARENA_MAX = -8
 
 
 def main() -> int:
@@ -50,8 +47,10 @@ def _run(lock: HomeLock, listener: Listener, supervisor: Supervisor) -> None:
     gc.disable()  # Imports make no garbage, only work for the collector.
     import uvloop
 
+    from . import memory
     from .daemon import Daemon
 
+    memory.share_heaps()
     gc.freeze()
     gc.set_threshold(100_000)  # A batch makes many objects and no cycles.
     gc.enable()
@@ -66,9 +65,6 @@ def _tune_process() -> None:
     os.chdir("/")  # Otherwise the daemon would pin whichever folder it was started from.
     # The event loop waits this long for the interpreter whenever a worker thread is busy.
     sys.setswitchinterval(0.0005)
-    # Otherwise glibc gives each thread a heap of its own, and none of them shrinks.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_ARENA_MAX, 2)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = 4 * limits.CLIENTS
     if soft < wanted:

@@ -1,0 +1,38 @@
+"""Keeping the process small: a batch or a search takes memory that is soon free again."""
+
+import asyncio
+import ctypes
+import gc
+import time
+
+# Only glibc has these two, and only it needs them.
+_LIBC = ctypes.CDLL(None)
+_M_ARENA_MAX = -8
+
+_LOOK_SECONDS = 3.0
+# In seconds of processor time: so little since the last look is quiet, and so much is work.
+_QUIET, _WORK = 0.03, 0.1
+
+
+def share_heaps() -> None:
+    """Otherwise each thread gets a heap of its own, and none of them shrinks."""
+    if mallopt := getattr(_LIBC, "mallopt", None):
+        mallopt(_M_ARENA_MAX, 2)
+
+
+async def keep_giving_back() -> None:
+    """Return free memory to the system whenever some work has ended."""
+    given_back_at = looked_at = 0.0
+    while True:
+        await asyncio.sleep(_LOOK_SECONDS)
+        used = time.process_time()
+        if used - looked_at < _QUIET and used - given_back_at > _WORK:
+            await asyncio.to_thread(_give_back)
+            given_back_at = used = time.process_time()
+        looked_at = used
+
+
+def _give_back() -> None:
+    gc.collect()
+    if trim := getattr(_LIBC, "malloc_trim", None):
+        trim(0)
