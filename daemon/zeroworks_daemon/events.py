@@ -15,6 +15,7 @@ class Bus:
 
     def __init__(self) -> None:
         self._listeners: list[Listener] = []
+        self.has_audience = False  # Whether any client has subscribed.
 
     def listen(self, listener: Listener) -> None:
         self._listeners.append(listener)

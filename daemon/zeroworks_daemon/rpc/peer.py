@@ -79,15 +79,18 @@ class Peer:
 class Peers:
     def __init__(self, bus: Bus) -> None:
         self._subscriptions: dict[Peer, frozenset[SessionKey] | None] = {}
+        self._bus = bus
         self.connections: set[asyncio.Transport] = set()
         bus.listen(self._broadcast)
 
     def subscribe(self, peer: Peer, sessions: frozenset[SessionKey] | None) -> None:
         if not peer.is_gone:  # It may have hung up while its call waited.
             self._subscriptions[peer] = sessions
+            self._bus.has_audience = True
 
     def unsubscribe(self, peer: Peer) -> None:
         self._subscriptions.pop(peer, None)
+        self._bus.has_audience = bool(self._subscriptions)
 
     def _broadcast(self, event: Event) -> None:
         frame = None

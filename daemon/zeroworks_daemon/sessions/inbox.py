@@ -77,7 +77,8 @@ class Inbox:
                 return common[slug]
             return common[slug] | {"labels": relabelled(session.labels, added[slug], removed[slug])}
 
-        await self._store.sessions.update(keys, change)
+        is_uniform = len(slugs) == 1 and not (add or remove)
+        await self._store.sessions.update(keys, common[min(slugs)] if is_uniform else change)
         return len(keys)
 
     async def correct_model(self, connection: str, old: str, new: str) -> None:

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import logging
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -16,7 +17,8 @@ from typing import Any, TypeVar
 from ..model.ids import SessionKey, short_id
 from ..tasks import Tasks, uninterrupted
 from . import durable
-from .catalog_rows import ENTRY_COLUMNS, VERSION, Entry, build, entry_of, inserts_of, number_of
+from .catalog_rows import ENTRY_COLUMNS, VERSION, build, entry_of, inserts_of, number_of
+from .entry import Entry
 from .stamps import fingerprint_at
 
 log = logging.getLogger(__name__)
@@ -58,47 +60,37 @@ class Catalog:
 
     def get(self, key: SessionKey) -> Entry | None:
         """A lookup by key takes microseconds and never waits for the writer, so it needs no thread."""
-        if key in self._held:
-            return self._held[key]
-        row = self._lookups.execute(
-            f"SELECT {ENTRY_COLUMNS} FROM sessions WHERE number = ?", [number_of(key)]
-        ).fetchone()
-        return entry_of(*row) if row else None
+        return self.get_all([key]).get(key)
 
     def get_all(self, keys: list[SessionKey]) -> dict[SessionKey, Entry]:
         """Like `get`, with one query for a few hundred. Those that are not there are left out."""
-        rows = self._rows(
-            ENTRY_COLUMNS, "number", [number_of(key) for key in keys if key not in self._held]
-        )
-        stored = (entry_of(*row) for row in rows)
-        held = filter(None, map(self._held.get, keys))
-        return {entry.session.key: entry for entry in (*stored, *held)}
+        entries = {key: entry for key in keys if (entry := self._held.get(key))}
+        if stored := {number_of(key): key for key in keys if key not in self._held}:
+            for number, *row in self._rows(f"number, {ENTRY_COLUMNS}", "number", [*stored]):
+                entries[stored[number]] = entry_of(stored[number], *row)
+        return entries
 
     def has(self, key: SessionKey) -> bool:
-        return key in self.named(key.id)
+        return self.get(key) is not None
 
     def named(self, name: str) -> list[SessionKey]:
         """The sessions with this id, or with this id after their date."""
-        return self.named_all([name])[name]
+        return sorted(self.named_all([name])[name])
 
-    def named_all(self, names: list[str]) -> dict[str, list[SessionKey]]:
-        shorts = {name: short_id(name) for name in names}
-        namesakes = {each: set(self._held_by_short_id.get(each, ())) for each in shorts.values()}
-        for short, workspace, session_id in self._rows(
-            "short_id, workspace, id", "short_id", [*namesakes]
-        ):
-            namesakes[short].add(SessionKey(workspace, session_id))
-        return {
-            name: sorted(
-                key
-                for key in namesakes[short]
-                if name in (key.id, short) and self._held.get(key, True)
-            )
-            for name, short in shorts.items()
-        }
+    def named_all(self, names: list[str]) -> defaultdict[str, set[SessionKey]]:
+        shorts = list(map(short_id, names))
+        rows = self._rows("short_id, workspace, id", "short_id", shorts)
+        for short in self._held_by_short_id.keys() & shorts:
+            rows += [(short, *key) for key in self._held_by_short_id[short]]
+        named = defaultdict[str, set[SessionKey]](set)
+        for short, workspace, session_id in rows:
+            if self._held.get(key := SessionKey(workspace, session_id), True):
+                named[short].add(key)
+                named[session_id].add(key)
+        return named
 
     def put(self, entry: Entry) -> None:
-        self._hold(entry.session.key, entry)
+        self._hold(entry.key, entry)
 
     def remove(self, key: SessionKey) -> None:
         self._hold(key, None)

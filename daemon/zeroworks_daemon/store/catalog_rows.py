@@ -1,15 +1,15 @@
 """The catalog's tables, and how a session becomes one of their rows."""
 
+import functools
 import hashlib
 import itertools
 import os
 import sqlite3
-import zlib
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from ..model.ids import SessionKey, short_id
 from ..model.session import Session
+from .entry import Entry
 
 # Raise it when the schema or the shape of `Session` changes: the catalog is then built again.
 VERSION = 3
@@ -22,7 +22,7 @@ _COLUMNS = (
     f"number, id, {_FACETS}, short_id, last_used, directory, model, parent, version, "
     "fingerprint, stamp, origin, json"
 )
-ENTRY_COLUMNS = "json, fingerprint, stamp, origin"
+ENTRY_COLUMNS = "CAST(json AS BLOB), fingerprint, stamp, origin"
 
 
 def _facets_of(row: str) -> str:
@@ -60,21 +60,7 @@ _INDEXES = (
     "COMMIT",
 )
 
-UNINSPECTED = 0
 LABEL_SEPARATOR = "\x1f"
-
-
-class Entry(NamedTuple):
-    session: Session
-    fingerprint: int  # Of the file.
-    stamp: int  # Of the file and its folder, or UNINSPECTED if only the header has been read.
-    origin: str
-
-    @property
-    def version(self) -> int:
-        """It changes whenever the title or a message may have, saved yet or not."""
-        unsaved = f"{self.session.last_used_at} {self.session.name}"
-        return self.fingerprint ^ zlib.crc32(unsaved.encode())
 
 
 def number_of(key: SessionKey) -> int:
@@ -82,8 +68,12 @@ def number_of(key: SessionKey) -> int:
     return int.from_bytes(hashlib.blake2b(str(key).encode(), digest_size=8).digest()) >> 1
 
 
-def entry_of(text: str, fingerprint: int, stamp: int, origin: str) -> Entry:
-    return Entry(Session.model_validate_json(text, by_name=False), fingerprint, stamp, origin)
+def entry_of(key: SessionKey, text: bytes, fingerprint: int, stamp: int, origin: str) -> Entry:
+    return Entry(key, functools.partial(session_of, text), fingerprint, stamp, origin)
+
+
+def session_of(text: bytes) -> Session:
+    return Session.model_validate_json(text, by_name=False)
 
 
 def build(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
@@ -111,7 +101,7 @@ def _row(entry: Entry) -> tuple[object, ...]:
     session = entry.session
     directory = session.working_directory or ""
     return (
-        number_of(session.key),
+        number_of(entry.key),
         session.id,
         session.workspace,
         # The sqlite3 module takes a slow path for a bool.

@@ -19,7 +19,7 @@ from ..model.ids import SessionKey
 from ..model.message import preview_of
 from ..model.session import LIVE_FIELDS, Activity, Problem, Session, activity_at_rest, with_changes
 from . import outline as outlines
-from .catalog_rows import UNINSPECTED, Entry
+from .entry import UNINSPECTED, Entry
 from .home import SESSION_FILE, SET_ASIDE_FILE
 from .outline import Outline
 from .pending import Pending
@@ -54,7 +54,7 @@ class Findings:
         return f"{self.folder_inode}:{self.outline.header.get('createdAt')!a}"
 
     def entry(self, session: Session) -> Entry:
-        return Entry(session, self.outline.fingerprint, self.stamp, self.origin)
+        return Entry(session.key, session, self.outline.fingerprint, self.stamp, self.origin)
 
 
 def stamp_at(folder: str) -> int:

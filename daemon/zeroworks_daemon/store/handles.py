@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 from ..model.errors import StorageError
 from ..model.ids import SessionKey
 from ..model.session import Activity
-from .catalog_rows import Entry
+from .entry import Entry
 from .home import SESSION_FILE, Home
 from .outline import Outline
 from .pending import Pending
@@ -47,7 +47,8 @@ class Handles:
         self._weight = 0
         self.unsaved: set[Handle] = set()
         self.busy: set[Handle] = set()
-        self.newly_unsaved: asyncio.Queue[Handle] = asyncio.Queue()
+        self._newly_unsaved: set[Handle] = set()
+        self.has_newly_unsaved = asyncio.Event()
 
     def __getitem__(self, key: SessionKey) -> Handle:
         handle = self._alive.get(key)
@@ -67,7 +68,13 @@ class Handles:
     def mark_unsaved(self, handle: Handle) -> None:
         if handle not in self.unsaved:
             self.unsaved.add(handle)
-            self.newly_unsaved.put_nowait(handle)
+            self._newly_unsaved.add(handle)
+            self.has_newly_unsaved.set()
+
+    def take_newly_unsaved(self) -> set[Handle]:
+        self.has_newly_unsaved.clear()
+        taken, self._newly_unsaved = self._newly_unsaved, set()
+        return taken & self.unsaved
 
     def touch(self, handle: Handle) -> None:
         self._outlined.move_to_end(handle)

@@ -147,10 +147,7 @@ class Saver:
             if handle.is_gone:
                 return
             if after and after.outline is outline:
-                before, entry = self._tracker.record(handle, after)
-                if before and settle:
-                    before = before._replace(fingerprint=entry.fingerprint)
-                self._tracker.announce(before, entry)
+                self._tracker.announce(*self._tracker.record(handle, after), is_ours=bool(settle))
             return
         raise Postponed(f"Another program is writing {handle.path}.")
 
@@ -162,9 +159,12 @@ class Saver:
         return written, examine(handle.folder, written, whole_below=0)
 
     async def _schedule(self) -> None:
+        """Most saves are due after the shortest delay, so they share one wait."""
         while True:
-            handle = await self._handles.newly_unsaved.get()
-            self._save_after(handle, self._delay(handle))
+            await self._handles.has_newly_unsaved.wait()
+            await asyncio.sleep(_DELAY_SECONDS)
+            for handle in self._handles.take_newly_unsaved():
+                self._save_after(handle, self._delay(handle) - _DELAY_SECONDS)
 
     def _delay(self, handle: Handle) -> float:
         size = handle.outline.size if handle.outline else 0

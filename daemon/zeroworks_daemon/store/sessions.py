@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,7 +17,7 @@ from ..model.ids import SessionKey, checked_name
 from ..model.session import Activity, Session
 from ..tasks import paced, paced_chunks, uninterrupted
 from .catalog import Catalog
-from .catalog_rows import Entry
+from .entry import Entry
 from .examine import changed, said_in
 from .handles import Handle, Handles, holding
 from .home import Home
@@ -34,6 +35,8 @@ HeaderChange = Json | Callable[[Session], Json]
 
 _READ_ATTEMPTS = 3
 _STATS_ON_THE_LOOP = 20
+# With no client subscribed, a change to these needs no event, and so no session is parsed for one.
+_ONLY_CLIENTS_FOLLOW = {"isFlagged", "isArchived", "hasUnread", "sessionStatus", "labels"}
 
 
 class Sessions:
@@ -66,12 +69,14 @@ class Sessions:
         """In the order given, each once."""
         keys = []
         async for chunk in paced_chunks(references):
-            parts = list(map(_workspace_and_name, chunk))
-            named = self._catalog.named_all([name for _, name in parts])
-            for reference, (workspace, name) in zip(chunk, parts, strict=True):
-                meant = _meant(named[name], workspace, name)
-                is_plain = len(meant) == 1 and all(map(self._is_there, named[name]))
-                keys.append(meant[0] if is_plain else await self._resolve_afresh(reference))
+            parts = [reference.rpartition("/") for reference in chunk]
+            named = self._catalog.named_all([name for _, _, name in parts])
+            for reference, (workspace, slash, name) in zip(chunk, parts, strict=True):
+                match [*named[name]]:
+                    case [key] if (not slash or key.workspace == workspace) and self._is_there(key):
+                        keys.append(key)
+                    case _:
+                        keys.append(await self._resolve_afresh(reference))
         return list(dict.fromkeys(keys))
 
     async def _resolve_afresh(self, reference: str) -> SessionKey:
@@ -133,7 +138,7 @@ class Sessions:
         return await asyncio.to_thread(run_on_copy, handle.pending.copy())
 
     @uninterrupted
-    async def update(self, keys: Iterable[SessionKey], change: HeaderChange) -> list[Session]:
+    async def update(self, keys: Iterable[SessionKey], change: HeaderChange) -> None:
         """Change the headers of all these sessions, or of none. Durable when it returns."""
         handles = [self._handles[key] for key in sorted(set(keys))]
         async with holding(handle.writing for handle in handles):
@@ -149,11 +154,9 @@ class Sessions:
                     for handle, (entry, fields) in edits.items()
                 }
             )
-            return [
-                self._show(handle, edits[handle][1]) if handle in edits else entry.session
-                async for handle, entry in paced(zip(handles, entries, strict=True))
-                if not handle.is_gone
-            ]
+            async for handle, (_, fields) in paced(edits.items()):
+                if not handle.is_gone:
+                    self._show(handle, fields)
 
     @uninterrupted
     async def put(
@@ -271,13 +274,13 @@ class Sessions:
                     handle.pending.add(operation)
                 self._handles.mark_unsaved(handle)
 
-    def _show(self, handle: Handle, fields: Json) -> Session:
-        """Put changed fields into the catalog, and tell the clients."""
+    def _show(self, handle: Handle, fields: Json) -> None:
+        """Put changed fields into the catalog, and tell whoever cares."""
         before = self._entry(handle)
-        after = Entry(changed(before.session, fields, handle.activity), *before[1:])
+        after = before.derive(partial(changed, fields=fields, activity=handle.activity))
         self._tracker.catalogue(handle, after)
-        self._tracker.announce(before, after)
-        return after.session
+        if self._bus.has_audience or not (fields and fields.keys() <= _ONLY_CLIENTS_FOLLOW):
+            self._tracker.announce(before, after)
 
     async def _announce_messages(
         self, handle: Handle, messages: dict[str, Json], known: set[str], moved: bool

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from ..model import jsontext
 from ..model.ids import SessionKey
 from .catalog import Catalog
-from .catalog_rows import UNINSPECTED, Entry, number_of
+from .catalog_rows import number_of
+from .entry import UNINSPECTED, Entry
 from .examine import describe, glance, stamp_at
 from .home import Home, subfolders
 from .pending import Pending

@@ -9,14 +9,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..events import Bus
+from ..model.base import Json
 from ..model.errors import NotFound, StorageError
 from ..model.events import SessionConflict, SessionCreated, SessionDeleted, SessionUpdated
 from ..model.ids import SessionKey
-from ..model.session import Session
 from ..tasks import Tasks, uninterrupted
 from . import set_aside
 from .catalog import Catalog
-from .catalog_rows import Entry
+from .entry import Entry
 from .examine import Findings, describe, examine, stamp_at
 from .handles import Handle, Handles, holding
 from .home import SESSION_FILE, Home, subfolders
@@ -35,14 +35,20 @@ _SETTLE_STEP = 0.03
 # A batch holds its sessions' locks, so it ends early when their files are large.
 _BATCH_SESSIONS = 100
 _BATCH_BYTES = 2_000_000
+_COSTLY_TO_SCAN = 1_000_000
 
 
 def gone(key: SessionKey) -> NotFound:
     return NotFound(f"The session {key} no longer exists.")
 
 
-def _differ(one: Session, other: Session) -> bool:
+def _file_of(entry: Entry) -> tuple[object, ...]:
+    return entry.fingerprint, entry.stamp, entry.origin
+
+
+def _differ(before: Entry, after: Entry) -> bool:
     # `!=` also compares which fields were named, and takes several times as long.
+    one, other = before.session, after.session
     return vars(one) != vars(other) or one.model_extra != other.model_extra
 
 
@@ -79,13 +85,17 @@ class Tracker:
     @uninterrupted
     async def _load(self, handle: Handle) -> Outline:
         async with handle.disk:
-            return (await self.look(handle)).outline
+            outline = (await self.look(handle)).outline
+            self._handles.keep_outline(handle, outline)
+            return outline
 
     async def look(self, handle: Handle) -> Findings:
         """Examine a session and act on what is found. The caller holds `handle.disk`."""
         found = await asyncio.to_thread(self._examine, handle, handle.outline)
         if found := await self._accept(handle, found):
-            self._handles.keep_outline(handle, found.outline)
+            # A batch would otherwise fill the memory with sessions that nobody reads.
+            if found.outline.size >= _COSTLY_TO_SCAN:
+                self._handles.keep_outline(handle, found.outline)
             return found
         await self._follow([handle])
         raise gone(handle.key)
@@ -143,29 +153,21 @@ class Tracker:
         """Put what was found into the catalog. Returns the entry before and after."""
         before = self.entry(handle)
         after = found.entry(describe(handle.key, found, handle.pending, handle.activity))
-        if after != before:
+        if before is None or _file_of(before) != _file_of(after) or _differ(before, after):
             self.catalogue(handle, after)
         if handle.outline:
             self._handles.keep_outline(handle, found.outline)
         return before, after
 
-    def announce(self, before: Entry | None, after: Entry) -> None:
-        session = after.session
+    def announce(self, before: Entry | None, after: Entry, *, is_ours: bool = False) -> None:
+        """`is_ours` says that any change to the file was made by the daemon."""
+        where: Json = {"workspace": after.key.workspace, "session_id": after.key.id}
         if before is None:
-            self._bus.publish(
-                SessionCreated(workspace=session.workspace, session_id=session.id, session=session)
-            )
-        elif (edited := before.fingerprint != after.fingerprint) or _differ(
-            before.session, session
-        ):
-            self._bus.publish(
-                SessionUpdated(
-                    workspace=session.workspace,
-                    session_id=session.id,
-                    session=session,
-                    external=edited,
-                )
-            )
+            self._bus.publish(SessionCreated(**where, session=after.session))
+            return
+        external = not is_ours and before.fingerprint != after.fingerprint
+        if external or _differ(before, after):
+            self._bus.publish(SessionUpdated(**where, session=after.session, external=external))
 
     def drop(self, handle: Handle) -> None:
         """Make a session unreachable."""
