@@ -1,13 +1,14 @@
 """All shards as one tantivy index, and the questions that a search asks of it. They block."""
 
 import itertools
+import math
 import os
 import sys
 import weakref
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 import tantivy
@@ -60,33 +61,34 @@ class Snapshot:
     def ranked(self, wanted: Wanted, expected: int) -> Iterator[tuple[int, DocAddress]]:
         """Sessions, each with its best piece, best first. About `expected` will be asked for."""
         seen = Counter[int]()
-        clauses = self._clauses(wanted)
-        left_out: list[tuple[Occur, Query]] = []
+        query = self._query(wanted)
         limit = 3 * expected + 100
+        if wanted.among is not None and not self._names_sessions(wanted):
+            limit += int(wanted.guess)
         while True:
-            hits = self._hits(clauses + left_out, limit, weight_by_field="recency")
-            addresses = [address for _, address in hits]
+            addresses = self._addresses(query, limit, weight="recency")
             for number, address in zip(self._values("session", addresses), addresses, strict=True):
                 seen[number] += 1
                 if seen[number] == 1 and (wanted.among is None or number in wanted.among):
                     yield number, address
-            if len(hits) < limit:
+            if len(addresses) < limit:
                 return
             longest = [number for number, _ in seen.most_common(_LONG_SESSIONS)]
-            limit, left_out = limit * 6, [(Occur.MustNot, having("session", longest))]
+            query, limit = query.and_must_not_match(having("session", longest)), limit * 6
 
     def sessions(self, wanted: Wanted) -> set[int]:
         if wanted.among is not None and not wanted.among:
             return set()
-        found = dict(self._hits(self._clauses(wanted), self._size, order_by_field="session"))
-        return set(found) if wanted.among is None else found.keys() & wanted.among
+        unscored = Query.const_score_query(self._query(wanted), 1)
+        found = set(self._values("session", self._addresses(unscored, self._size)))
+        return found if wanted.among is None else found.intersection(wanted.among)
 
     def best_pieces(self, targets: list[Target], sessions: list[int]) -> dict[int, DocAddress]:
         """For each of these sessions that has a term in a message, the piece to show."""
         found: dict[int, DocAddress] = {}
         for target in targets:
             if lacking := {number for number in sessions if number not in found}:
-                wanted = Wanted([target.in_body], target.commonness, lacking)
+                wanted = Wanted([target.in_body], math.inf, lacking)
                 found |= itertools.islice(self.ranked(wanted, len(lacking)), len(lacking))
         return found
 
@@ -102,24 +104,26 @@ class Snapshot:
                 os.posix_fadvise(*place, os.POSIX_FADV_WILLNEED)
         return map(os.pread, files, sizes, starts)
 
-    def _clauses(self, wanted: Wanted) -> list[tuple[Occur, Query]]:
+    def _query(self, wanted: Wanted) -> Query:
         clauses = [(Occur.Must, each) for each in wanted.queries]
         clauses += [(Occur.Should, each) for each in wanted.boosts]
-        # Looking a session up in one segment costs about as much as taking one piece too many.
-        if wanted.among is not None and len(wanted.among) * len(self._sources) < wanted.guess:
+        if wanted.among is not None and self._names_sessions(wanted):
             clauses.append((Occur.Must, having("session", wanted.among)))
-        return clauses + self._hidden
+        return Query.boolean_query(clauses + self._hidden)
 
-    def _hits(
-        self, clauses: list[tuple[Occur, Query]], limit: int, **order: Any
-    ) -> list[tuple[Any, DocAddress]]:
-        query, limit = Query.boolean_query(clauses), min(limit, self._size) or 1
+    def _names_sessions(self, wanted: Wanted) -> bool:
+        """Looking a session up in one segment costs about as much as taking one piece too many."""
+        return len(wanted.among or ()) * len(self._sources) < wanted.guess
+
+    def _addresses(self, query: Query, limit: int, weight: str | None = None) -> list[DocAddress]:
+        limit = min(limit, self._size) or 1
         try:
-            return self._searcher.search(query, limit, count=False, **order).hits
+            found = self._searcher.search(query, limit, count=False, weight_by_field=weight)
         except ValueError as error:
             if "expansions" in str(error):
                 raise LimitExceeded("Too many words begin like that. Type more of it.") from None
             raise
+        return [address for _, address in found.hits]
 
     def _values(self, field: str, addresses: list[DocAddress]) -> list[int]:
         return values(self._searcher, field, addresses)
