@@ -84,7 +84,7 @@ def values(
     searcher: tantivy.Searcher, field: str, addresses: list[tantivy.DocAddress]
 ) -> list[int]:
     """Of a whole-number field, which every piece has."""
-    return cast(list[int], searcher.fast_field_values(field, addresses))
+    return cast(list[int], searcher.fast_field_values(field, addresses) if addresses else [])
 
 
 def _document(piece: Piece, start: int, parts: IdentifierParts) -> tantivy.Document:
