@@ -37,6 +37,7 @@ _READ_WHOLE_AT_START = 300
 _LARGE_AT_START = 2 * limits.MB
 _LAST_WORK_SECONDS = 30.0
 _HOUSEKEEPING_SECONDS = 2.0
+_LONGEST_ERASURE_WAIT = 60.0
 
 
 class Store:
@@ -134,18 +135,25 @@ class Store:
         self._changed.set()
 
     async def _keep_house(self) -> None:
+        busy_since = time.monotonic()
         while True:
-            await asyncio.sleep(_HOUSEKEEPING_SECONDS)
             self._changed.clear()
+            await asyncio.sleep(_HOUSEKEEPING_SECONDS)
+            is_quiet = not self._changed.is_set()
             try:
                 await self._journal.mark_saved()
                 await self._journal.trim()
                 await self._journal.prune_origins()
-                await self._erase()
+                # Erasing holds up writes while it rewrites the databases, so it waits for a pause.
+                if is_quiet or time.monotonic() - busy_since > _LONGEST_ERASURE_WAIT:
+                    await self._erase()
+                    busy_since = time.monotonic()
             except StorageError as error:
                 log.warning("Housekeeping has to wait: %s", error)
             else:
-                await self._changed.wait()
+                if is_quiet:
+                    await self._changed.wait()
+                    busy_since = time.monotonic()
 
     async def _erase(self) -> None:
         if self._has_deleted or self._erasing.locked():
