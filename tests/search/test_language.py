@@ -122,6 +122,30 @@ def test_titles_recent_sessions_and_frequent_words_rank_higher(stopped):
     assert found(stopped.start(), "kafka") == ["titled", "frequent", "recent", "older", "oldest"]
 
 
+def test_words_that_stand_together_rank_higher_and_pages_miss_none(stopped):
+    apart = [{"content": "kafka"}, {"content": "x " * 20_000}, {"content": "lag"}]
+    for session_id, year, name, messages in (
+        ("titled", 2024, "kafka lag", []),
+        ("together", 2025, "notes", [{"content": "kafka"}, {"content": "the lag of kafka"}]),
+        ("half-titled", 2026, "kafka", apart),
+        ("apart", 2026, "notes", apart),
+        ("one-word", 2026, "notes", apart[:2]),
+        # More pieces than a search first asks for, and dated past the greatest weight.
+        ("long", 2040, "notes", [{"content": "kafka lag", "padding": "-" * 25_000}] * 150),
+    ):
+        header = {"createdAt": 1, "lastUsedAt": (year - 1970) * 365 * DAY, "name": name}
+        lines = ({"id": f"m{n}", "type": "user"} | each for n, each in enumerate(messages))
+        stopped.write_session(session_id, header, *lines)
+    daemon = stopped.start()
+    daemon.flush()
+
+    hits = list(daemon.connect().pages("session.search", "hits", query="lag kafka", limit=1))
+    ids = [hit["session"]["id"] for hit in hits]
+    assert ids[:3] == ["titled", "long", "together"]
+    assert sorted(ids[3:]) == ["apart", "half-titled"]
+    assert (hits[2]["messageId"], hits[2]["snippet"]) == ("m1", "the lag of kafka")
+
+
 def test_filters(stopped):
     noon = int(time.mktime((2026, 1, 21, 12, 0, 0, 0, 0, -1)) * 1000)
     for session_id, fields in {
