@@ -18,7 +18,7 @@ def start_of(operator: str, text: str) -> int:
         return int(_moment(unicodedata.normalize("NFKC", text).lower()).timestamp() * 1000)
     except (ValueError, OverflowError):
         raise InvalidParams(
-            f"{operator}: {text[:80]!r} is not a date. Write 2026-01-21, 2026-01, "
+            f"{text[:80]!r} is not a date for `{operator}:`. Write 2026-01-21, 2026-01, "
             "2026-01-21T14:30, today, yesterday, or an age such as 12h, 7d, 2w, 6mo or 1y."
         ) from None
 

@@ -73,7 +73,7 @@ class Filters:
         ):
             known = dict.fromkeys(each.id for config in configs for each in config.in_order())
             raise InvalidParams(
-                f"status: there is no status {name[:80]!r}. Choose from {', '.join([*known, 'none'])}; "
+                f"There is no status {name[:80]!r}. Choose from {', '.join([*known, 'none'])}; "
                 "or put the words in quotes to find them as text."
             )
         return any_of(facet_is("status", each) for each in ids or [name.casefold()])

@@ -4,9 +4,10 @@ import asyncio
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from ..model.base import Json, now_ms
+from pydantic import Field
+
+from ..model.base import Json, Record, now_ms
 from ..model.errors import InvalidParams, NotConfirmed
 from ..model.ids import SessionKey
 from ..model.session import Session, with_changes
@@ -18,9 +19,9 @@ from .statuses import Statuses
 from .views import Views
 
 
-class Repointed(NamedTuple):
-    sessions: list[SessionKey]
-    workspaces: list[str]  # Those whose default directory moved.
+class Repointed(Record):
+    session_ids: list[str] = Field(description="Each as `workspace/id`.")
+    workspaces: list[str] = Field(description="Those whose default directory moved too.")
 
 
 class Inbox:
@@ -96,7 +97,7 @@ class Inbox:
     ) -> Repointed:
         """Move each working directory that is `old`, or inside it, to the same place in `new`."""
         if not os.path.isdir(new):
-            raise InvalidParams(f"to: {new} is not a directory.")
+            raise InvalidParams(f"{new} is not a directory, so nothing can move there.")
 
         def moved(directory: str | None) -> Json:
             path = Path(os.path.expanduser(directory or "."))
@@ -121,7 +122,7 @@ class Inbox:
             )
             for slug, change in defaults.items():
                 await self._store.workspaces.update(slug, None, change)
-        return Repointed(keys, list(defaults))
+        return Repointed(session_ids=list(map(str, keys)), workspaces=list(defaults))
 
     async def delete(self, keys: set[SessionKey], *, confirmed: bool, if_unused: bool) -> int:
         if not confirmed:
@@ -156,7 +157,7 @@ class Inbox:
     def _check_directory(fields: Json) -> None:
         directory = fields.get("workingDirectory")
         if directory and os.path.isfile(directory):
-            raise InvalidParams(f"workingDirectory: {directory} is a file, not a directory.")
+            raise InvalidParams(f"The working directory {directory} is a file, not a directory.")
 
 
 def _is_unused(session: Session) -> bool:

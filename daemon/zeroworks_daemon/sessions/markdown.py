@@ -81,14 +81,14 @@ def _call(message: Message) -> Iterator[str]:
 
 
 def _fenced(text: str, language: str) -> str:
-    fence = "`" * max(3, max(map(len, re.findall("`+", text)), default=0) + 1)
+    fence = "`" * (max(map(len, re.findall("```+", text)), default=2) + 1)
     return f"{fence}{language}\n{text.rstrip()}\n{fence}" if text.strip() else ""
 
 
 def _with_fences_closed(text: str) -> str:
     """A reply that was cut inside a code block must not swallow the rest of the document."""
     opened = ""
-    for fence, rest in _FENCE.findall(text):
+    for fence, rest in _FENCE.findall(text) if "```" in text or "~~~" in text else ():
         if not opened:
             opened = fence
         elif fence.startswith(opened) and not rest.strip():

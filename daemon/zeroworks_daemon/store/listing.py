@@ -263,4 +263,4 @@ def _after(cursor: str | None) -> Where:
 
 
 def bad_cursor() -> InvalidParams:
-    return InvalidParams("cursor: pass the `nextCursor` of an earlier page as it is.")
+    return InvalidParams("`cursor` must be the `nextCursor` of an earlier page, as it is.")

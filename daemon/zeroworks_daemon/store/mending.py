@@ -134,4 +134,5 @@ def _fields_in(line: bytes) -> Json:
 
 
 def _is_header(value: Json) -> bool:
+    """Stricter than for line 1: further down, a message that has `createdAt` is far likelier."""
     return "createdAt" in value and "type" not in value and "content" not in value

@@ -5,6 +5,7 @@ from ...model.base import Json, Params, Record
 from ...model.fields import AbsolutePath, Identifier, Name, PageSize
 from ...model.session import Session, SessionOptions
 from ...search.hits import Hit
+from ...sessions.inbox import Repointed
 from ..services import Call
 from ..table import SessionParams, WorkspaceParams, method
 
@@ -68,11 +69,6 @@ class Repointing(Params):
     new: AbsolutePath = Field(alias="to")
     workspace: Identifier | None = Field(None, description="By default, all of them.")
     dry_run: bool = False
-
-
-class Repointed(Record):
-    session_ids: list[str] = Field(description="Each as `workspace/id`.")
-    workspaces: list[str] = Field(description="Those whose default directory moved too.")
 
 
 class SessionDeletion(Params):
@@ -140,10 +136,9 @@ async def update(call: Call, params: SessionUpdate) -> Updated:
 async def repoint(call: Call, params: Repointing) -> Repointed:
     """After a project has moved: every working directory in `from` moves to its place in `to`."""
     workspace = await call.workspace(params.workspace) if params.workspace else None
-    keys, workspaces = await call.services.inbox.repoint(
+    return await call.services.inbox.repoint(
         params.old, params.new, workspace, dry_run=params.dry_run
     )
-    return Repointed(session_ids=list(map(str, keys)), workspaces=workspaces)
 
 
 @method("session.delete")
