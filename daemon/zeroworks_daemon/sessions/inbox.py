@@ -133,8 +133,8 @@ class Inbox:
         """Returns how many sessions went with it."""
         await self._store.sweep(slug)
         # From the disk, so that no state of the catalog can make a full workspace look empty.
-        folders = await asyncio.to_thread(subfolders, self._store.home.sessions_folder(slug))
-        keys = [SessionKey(slug, folder.name) for folder in folders]
+        folders = subfolders(self._store.home.sessions_folder(slug))
+        keys = await asyncio.to_thread(lambda: [SessionKey(slug, each.name) for each in folders])
         if keys and not confirmed:
             raise NotConfirmed(
                 f"The workspace {slug!r} holds {len(keys)} session(s), and deleting cannot be "

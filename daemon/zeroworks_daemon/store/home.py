@@ -1,6 +1,8 @@
 """The layout of the home folder."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from ..model.errors import BadFile
@@ -65,13 +67,13 @@ class Home:
             )
 
 
-def subfolders(folder: Path) -> list[os.DirEntry[str]]:
+def subfolders(folder: Path) -> Iterator[os.DirEntry[str]]:
     """The visible folders in a folder, which need not exist."""
-    try:
-        with os.scandir(folder) as entries:
-            return [entry for entry in entries if is_folder_name(entry.name) and _is_folder(entry)]
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return []
+    with (
+        contextlib.suppress(FileNotFoundError, NotADirectoryError, PermissionError),
+        os.scandir(folder) as entries,
+    ):
+        yield from (each for each in entries if is_folder_name(each.name) and _is_folder(each))
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
