@@ -94,6 +94,18 @@ def bystander(daemon):
         client.close()
 
 
+def flag_thousands(daemon, ids):
+    """Up to five batches, each of other sessions."""
+    times = Times()
+    for start in range(0, min(5000, len(ids) - 999), 1000):
+        batch = ids[start : start + 1000]
+        with times.one():
+            daemon.call("session.update", sessionIds=batch, isFlagged=True)
+        daemon.settle()
+        assert daemon.on_disk(batch[-1], "bench")[0]["isFlagged"]
+    return times
+
+
 def process_tree(pid):
     pids = [pid]
     for children in Path(f"/proc/{pid}/task").glob("*/children"):
@@ -115,6 +127,11 @@ def memory_mib(pid):
     return (
         _total(pid, "statm", lambda text: int(text.split()[1])) * os.sysconf("SC_PAGESIZE") / 2**20
     )
+
+
+def mapped_mib(pid):
+    """The part of that which is files: programs, and the index. The system can take it back."""
+    return _total(pid, "status", lambda text: int(text.partition("RssFile:")[2].split()[0])) / 1024
 
 
 def cpu_seconds(pid):

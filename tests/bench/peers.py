@@ -13,6 +13,7 @@ from tests.bench.measure import (
     bench_daemon,
     bystander,
     cpu_seconds,
+    flag_thousands,
     memory_mib,
     once,
     print_table,
@@ -211,18 +212,11 @@ class Race:
         header, *messages = daemon.on_disk(BIG_ID, "bench")
         assert (header["name"], len(messages)) == ("name 2999", before + 3200)
 
-        ours = Times()
-        for start in range(0, min(5000, len(self.newest) - 999), 1000):
-            batch = self.newest[start : start + 1000]
-            ours += once(
-                lambda ids=batch: daemon.call("session.update", sessionIds=ids, isFlagged=True)
-            )
-            daemon.settle()
-            assert daemon.on_disk(batch[-1], "bench")[0]["isFlagged"]
+        ours = flag_thousands(daemon, self.newest)
         section = codex.call("threadSection/list")["data"][0]["id"]
 
         def pin_all():
-            for each in batch:
+            for each in self.newest[:1000]:
                 codex.call("thread/section/move", threadId=thread_id(each), sectionId=section)
 
         self.row("flag 1,000", ours, once(pin_all))

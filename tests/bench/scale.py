@@ -3,11 +3,39 @@
 import itertools
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.bench import queries
 from tests.bench.corpus import BIG_ID, Corpus
-from tests.bench.measure import bench_daemon, bystander, memory_mib, once, print_table, timed
+from tests.bench.measure import (
+    Times,
+    bench_daemon,
+    bystander,
+    flag_thousands,
+    mapped_mib,
+    memory_mib,
+    once,
+    print_table,
+    timed,
+)
 from tests.support.daemon import jsonl
+
+# By then the index is closed, and free memory has gone back to the system.
+LET_GO_SECONDS = 10
+
+
+def erase_one(daemon, session_id):
+    """The slowest list meanwhile. Each follows a write, or it would not need the catalog's writer."""
+    times = Times()
+    daemon.call("session.delete", sessionIds=[session_id], confirm=True)
+    with ThreadPoolExecutor(1) as pool:
+        flushing = pool.submit(daemon.connect().call, "daemon.flush")
+        while not (times and flushing.done()):
+            daemon.call("session.update", sessionIds=[BIG_ID], isFlagged=len(times) % 2 == 0)
+            with times.one():
+                daemon.call("session.list")
+            time.sleep(0.01)
+    return max(times)
 
 
 def lengthen(daemon, times):
@@ -56,18 +84,25 @@ def measure(size, times, seed):
                 lambda query: daemon.call("session.search", query=query, limit=20),
                 asked,
             )
+        for query in asked:
+            daemon.call("session.search", query=query)
+        mapped = mapped_mib(daemon.process.pid)
+        found["memory while searching, without mapped files, MiB"] = (
+            memory_mib(daemon.process.pid) - mapped
+        )
+        found["mapped files then, MiB"] = mapped
+        asked = queries.draw(corpus, 10, seed + 1)["common word"]
+        row("list by a common word", lambda query: daemon.call("session.list", query=query), asked)
         row("append to big", lambda _: daemon.append(BIG_ID, "one more line"), 200)
         row(
             "rename big",
             lambda n: daemon.call("session.update", sessionIds=[BIG_ID], name=f"{n}"),
             200,
         )
-        row(
-            "flag 1,000",
-            lambda _: daemon.call("session.update", sessionIds=ids[:1000], isFlagged=True),
-            1,
-        )
-        found["memory after all these, MiB"] = memory_mib(daemon.process.pid)
+        found["flag 1,000, ms"] = flag_thousands(daemon, ids).median
+        found["a list's longest wait while a delete is erased, ms"] = erase_one(daemon, ids[-2])
+        time.sleep(LET_GO_SECONDS)
+        found["memory when idle after all these, MiB"] = memory_mib(daemon.process.pid)
     return found
 
 
