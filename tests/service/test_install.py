@@ -132,7 +132,9 @@ def test_the_plist_has_only_documented_keys(account):
     job = plistlib.loads(file.read_bytes())
     assert {key: type(value) for key, value in job.items()} == LAUNCHD_KEYS
     assert file.name == f"{job['Label']}.plist"
-    assert job["ProgramArguments"] == list(DAEMON_COMMAND)
+    program, *arguments = job["ProgramArguments"]
+    # `zw` and pytest may have been installed by `python` and by `python3`.
+    assert (Path(program).parent, arguments) == (Path(sys.executable).parent, [*DAEMON_COMMAND[1:]])
     assert job["EnvironmentVariables"]["ZERO_WORKS_HOME"] == str(account.home)
     assert (job["KeepAlive"], job["ProcessType"]) == ({"SuccessfulExit": False}, "Interactive")
 
