@@ -195,6 +195,16 @@ def test_the_cache_is_rebuilt_whatever_happens_to_it(daemon):
     daemon.flush()
     assert found(daemon, "needle meanwhile is:flagged") == [session]
 
+    for path in cache.rglob("sources"):
+        path.write_bytes(b"")
+    for number in range(8):  # Enough shards for a merge, which must not carry the damage over.
+        assert found(daemon, f"word{number}") == []
+        later = daemon.new_session(f"word{number}")
+        assert found(daemon, f"word{number}") == [later]
+    daemon.flush()
+    (hit,) = daemon.call("session.search", query="needle")["hits"]
+    assert hit["snippet"] == "needle 针"
+
 
 def test_a_build_shows_progress_says_it_is_partial_and_survives_a_kill(stopped):
     write_corpus(stopped, 250)

@@ -1,6 +1,6 @@
 """Finding the turns in a log that did not reach their end."""
 
-from ..model.message import Message
+from ..model.message import OPEN_CALL, Message
 from ..store.log import Log
 from .context.pieces import INTERRUPTED
 
@@ -36,7 +36,7 @@ def closed_calls(log: Log, turn_id: str | None = None) -> list[Message]:
         is_ours = turn_id is None or record.get("turnId") == turn_id
         if is_ours and record["type"] == "user" and not record.get("isQueued"):
             break
-        if is_ours and (status := record.get("toolStatus")) in ("pending", "executing"):
+        if is_ours and (status := record.get("toolStatus")) in OPEN_CALL:
             result = INTERRUPTED if status == "executing" else _NEVER_RAN
             ending = {"tool_status": "error", "is_error": True, "tool_result": result}
             closed.append(Message.salvage(record)[0].model_copy(update=ending))

@@ -8,6 +8,7 @@ import contextlib
 import json
 import math
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
@@ -49,6 +50,11 @@ def dump_wire(value: Any) -> bytes:
         return orjson.dumps(value, default=_plain)
     except orjson.JSONEncodeError:
         return valid_text(_dump_slowly(value, False)).encode()
+
+
+def dump_list(values: Iterable[object]) -> str:
+    """As text, which SQLite's `json_each` takes in place of any number of parameters."""
+    return dump_wire(list(values)).decode()
 
 
 def valid_text(text: str) -> str:

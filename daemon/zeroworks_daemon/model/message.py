@@ -9,6 +9,8 @@ from .base import Json, OpenRecord
 
 # A skill that a message names is attached to it, with this media type and this end to its name.
 SKILL_TYPE, SKILL_SUFFIX = "text/x-agent-skill", ".skill.md"
+# The `toolStatus` of a call that has no result yet.
+OPEN_CALL = ("pending", "executing")
 
 _PREVIEW_CHARACTERS = 150
 

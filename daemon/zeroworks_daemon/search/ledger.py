@@ -11,8 +11,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
+from ..model.jsontext import dump_list
 from ..store import durable
 from ..store.catalog import is_sound
 from .jobs import TITLE_IDS, Indexed, Job, Outcome
@@ -89,19 +88,21 @@ class Ledger:
     def title_checksums(self, sessions: Collection[int]) -> dict[int, int]:
         query = f"""SELECT session, checksum FROM pieces
                     WHERE session {_AMONG} AND message_ids = ? AND state = {_LIVE}"""
-        return dict(self._db.execute(query, (_array(sessions), TITLE_IDS)))
+        return dict(self._db.execute(query, (dump_list(sessions), TITLE_IDS)))
 
     def pieces_of(self, sessions: Collection[int]) -> dict[int, list[Indexed]]:
         found: dict[int, list[Indexed]] = {number: [] for number in sessions}
         for row in self._db.execute(
             f"""SELECT id, session, message_ids, checksum, size FROM pieces
                 WHERE session {_AMONG} AND state = {_LIVE}""",
-            [_array(sessions)],
+            [dump_list(sessions)],
         ):
             found[row[1]].append(Indexed(*row))
         return found
 
     def live_pieces(self, shards: Iterable[str]) -> dict[Path, set[int]]:
+        """To be carried into a new shard, where any damage to them would pass for sound."""
+        self.check()
         query = f"SELECT id FROM pieces WHERE shard = ? AND state = {_LIVE}"
         return {
             self.folder / name: {row[0] for row in self._db.execute(query, [name])}
@@ -119,7 +120,7 @@ class Ledger:
     def delete(self, sessions: Collection[int]) -> None:
         """Their text stays in the shards until those are replaced."""
         with self._db:
-            self._db.execute(f"DELETE FROM sessions WHERE number {_AMONG}", [_array(sessions)])
+            self._db.execute(f"DELETE FROM sessions WHERE number {_AMONG}", [dump_list(sessions)])
             self._retire(_DELETED, "session", sessions)
 
     def publish(self, job: Job, outcome: Outcome, versions: dict[int, int]) -> None:
@@ -132,7 +133,7 @@ class Ledger:
             )
             for source, carried in job.sources.items():
                 db.execute(
-                    f"UPDATE pieces SET shard = ? WHERE id {_AMONG}", [name, _array(carried)]
+                    f"UPDATE pieces SET shard = ? WHERE id {_AMONG}", [name, dump_list(carried)]
                 )
                 db.execute("DELETE FROM pieces WHERE shard = ?", [source.name])
                 db.execute("DELETE FROM shards WHERE name = ?", [source.name])
@@ -146,7 +147,7 @@ class Ledger:
             durable.purge(*job.sources)
 
     def _retire(self, state: int, column: str, values: Collection[int]) -> None:
-        which, array = f"WHERE {column} {_AMONG}", _array(values)
+        which, array = f"WHERE {column} {_AMONG}", dump_list(values)
         self._db.execute(
             f"UPDATE pieces SET state = max(state, ?), message_ids = NULL {which}", [state, array]
         )
@@ -177,10 +178,6 @@ class Ledger:
                 raise sqlite3.DatabaseError("it is damaged, or from another version")
             self.check()
             on_failure.pop_all()
-
-
-def _array(numbers: Collection[int]) -> str:
-    return orjson.dumps(list(numbers)).decode()
 
 
 def _stamp(shard: Path) -> int:

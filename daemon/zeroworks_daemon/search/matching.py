@@ -1,8 +1,9 @@
 """Answering a query with words: the index finds them, and the catalog applies the filters.
 
-All terms must be in a session, but not in one piece. The sessions that do have them in one piece
-rank first, and one search finds those. For the others, the rarest term picks the candidates, and
-each further term is looked for among those alone. It blocks.
+All terms must be in a session, but not in one piece. The sessions that have them all in the title
+rank first, then those that have them in another piece, and one search finds each group. For the
+rest, the rarest term picks the candidates, and each further term is looked for among those alone.
+It blocks.
 """
 
 import itertools

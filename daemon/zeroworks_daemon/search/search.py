@@ -106,10 +106,14 @@ class Search:
         try:
             snapshot = await self._index.snapshot()
         except (OSError, ValueError, sqlite3.Error) as error:
-            # The index is missing or damaged. Until it is back, nothing is known to match.
             self._indexer.start_over(error)
-            return await catalog.read(lambda db: work(db, listing.any_of([]), None)), True
-        return await catalog.read(with_words), not is_whole or catalog.is_behind
+        else:
+            try:
+                return await catalog.read(with_words), not is_whole or catalog.is_behind
+            except (OSError, UnicodeDecodeError) as error:
+                self._indexer.start_over(error)
+        # The index is missing or damaged. Until it is back, nothing is known to match.
+        return await catalog.read(lambda db: work(db, listing.any_of([]), None)), True
 
 
 def _skipped(cursor: str | None) -> int:

@@ -83,7 +83,7 @@ def open_searcher(folder: Path) -> tantivy.Searcher:
 def values(
     searcher: tantivy.Searcher, field: str, addresses: list[tantivy.DocAddress]
 ) -> list[int]:
-    """Of a whole-number field, which every piece has."""
+    """Of a field that every piece has, and that holds a whole number or a bool."""
     return cast(list[int], searcher.fast_field_values(field, addresses) if addresses else [])
 
 

@@ -36,6 +36,7 @@ class Wanted(NamedTuple):
 
 class Snapshot:
     def __init__(self, ledger: Ledger) -> None:
+        ledger.check()
         segments = _join(ledger.folder / "joined", [each.name for each in ledger.shards()])
         self._searcher = (
             open_searcher(ledger.folder / "joined")

@@ -26,13 +26,15 @@ _COMMON_WIDE_MARKS = [(mark, unicodedata.normalize("NFKC", mark)) for mark in "ï
 _ALPHANUMERIC = (string.ascii_letters + string.digits).encode()
 _NO_MARKS = _ALPHANUMERIC + b" \t\n\r\f" + bytes(range(128, 256))
 
-# Text in outline: `a`, `A` or `0` for a small letter, a capital or a digit, and a space for the rest.
+# A text's shape: `a`, `A` or `0` for a small letter, a capital or a digit, and a space for the rest.
 _KINDS = dict(zip(_ALPHANUMERIC, b"a" * 26 + b"A" * 26 + b"0" * 10, strict=True))
-_OUTLINE = bytes(_KINDS.get(byte, ord(" ")) for byte in range(256))
-# A capital, or a digit, after a letter. A pattern that begins with one fixed byte is the quickest.
-_FROM_A_JOINT = [re.compile(rb"%b(?<=[aA].)[^ ]*" % kind) for kind in (b"A", b"0")]
-# A word with a capital inside it, or a digit after a letter.
-_IDENTIFIER = re.compile(r"\d*+(?:[A-Z]?[a-z]++[A-Z\d]|[A-Z]++(?:\d|(?<=[A-Z]{2})[a-z]))")
+_SHAPES = bytes(_KINDS.get(byte, ord(" ")) for byte in range(256))
+# Where a word may have a joint. A pattern that begins with one fixed byte is the quickest.
+_FROM_A_JOINT = [re.compile(rb"A(?<=[aA0].)[^ ]*"), re.compile(rb"0(?<=[aA].)[^ ]*")]
+# A word with a capital inside it, or a digit after a letter. `100ms` and `100MB` are none.
+_IDENTIFIER = re.compile(
+    r"\d++[A-Z][a-z]|\d*+(?:[A-Z]?[a-z]++[A-Z\d]|[A-Z]++(?:\d|(?<=[A-Z]{2})[a-z]))"
+)
 _HASH_OR_DATA = re.compile(r"(?:[A-Za-z]*+\d++){3}[A-Za-z]|\w{100}")
 _PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _LONGEST_RUN = 4
@@ -70,11 +72,11 @@ class IdentifierParts(dict[bytes, str]):
     def of(self, text: str) -> str:
         """A barrier stands before each, since within a phrase an identifier matches only whole."""
         encoded = text.encode()
-        outline = encoded.translate(_OUTLINE)
+        shape = encoded.translate(_SHAPES)
         words = {
-            encoded[outline.rfind(b" ", 0, start) + 1 : end]
+            encoded[shape.rfind(b" ", 0, start) + 1 : end]
             for pattern in _FROM_A_JOINT
-            for start, end in map(re.Match.span, pattern.finditer(outline))
+            for start, end in map(re.Match.span, pattern.finditer(shape))
         }
         return "".join(map(self.__getitem__, words))
 

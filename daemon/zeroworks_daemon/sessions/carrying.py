@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..model import jsontext
 from ..model.base import Json
-from ..model.message import preview_of
+from ..model.message import OPEN_CALL, preview_of
 from ..model.session import with_changes
 from ..store.home import SET_ASIDE_FILE
 
@@ -108,7 +108,7 @@ def travels(name: str) -> bool:
 def _at_rest(line: Json) -> Json:
     if line.get("isQueued"):
         return line | {"isQueued": False, "isWithdrawn": True}
-    if line.get("toolStatus") in ("pending", "executing"):
+    if line.get("toolStatus") in OPEN_CALL:
         return (
             line | UNANSWERED | {"toolResult": line.get("toolResult") or UNANSWERED["toolResult"]}
         )

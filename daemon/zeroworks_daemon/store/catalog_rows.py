@@ -44,8 +44,8 @@ CREATE TABLE sessions (
     origin TEXT, json TEXT);
 CREATE TABLE tallies ({_FACETS}, count, PRIMARY KEY ({_FACETS})) WITHOUT ROWID;
 """
-# These come after the first rows, which is much quicker than keeping them up row by row.
-_INDEXES = (
+# Indexes and tallies come after the first rows, which is much quicker than row by row.
+_FINISHING = (
     "CREATE INDEX by_short_id ON sessions (short_id, id, workspace)",
     f"CREATE INDEX by_recency ON sessions (last_used, id, {_FACETS}, directory, model)",
     f"""CREATE INDEX by_workspace ON sessions (
@@ -69,10 +69,10 @@ def number_of(key: SessionKey) -> int:
 
 
 def entry_of(key: SessionKey, text: bytes, fingerprint: int, stamp: int, origin: str) -> Entry:
-    return Entry(key, functools.partial(session_of, text), fingerprint, stamp, origin)
+    return Entry(key, functools.partial(_session_of, text), fingerprint, stamp, origin)
 
 
-def session_of(text: bytes) -> Session:
+def _session_of(text: bytes) -> Session:
     return Session.model_validate_json(text, by_name=False)
 
 
@@ -80,8 +80,8 @@ def build(db: sqlite3.Connection, entries: Iterable[Entry]) -> None:
     db.executescript(_TABLES)
     for statement in inserts_of(entries):
         db.execute(*statement)
-    for index in _INDEXES:
-        db.execute(index)
+    for step in _FINISHING:
+        db.execute(step)
 
 
 def inserts_of(entries: Iterable[Entry]) -> Iterator[tuple[str, list[object]]]:

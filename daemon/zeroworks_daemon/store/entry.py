@@ -12,14 +12,17 @@ UNINSPECTED = 0
 
 @dataclass(slots=True, eq=False)
 class Entry:
-    """Parsing and copying its session is most of a batch's work, so both wait until it is asked for."""
+    """A session, and the version of its file that it describes.
+
+    Parsing and copying the session is most of a batch's work, so both wait until it is asked for.
+    """
 
     key: SessionKey
     _session: Session | Callable[[], Session]
     fingerprint: int  # Of the file.
     stamp: int  # Of the file and its folder, or UNINSPECTED if only the header has been read.
     origin: str
-    _is_derived: bool = False
+    _is_derived: bool = False  # Then `_session` may be a change that still waits.
 
     @property
     def session(self) -> Session:

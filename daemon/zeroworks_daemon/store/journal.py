@@ -59,8 +59,9 @@ class _Job(NamedTuple):
 class Journal:
     """One thread owns the database. Jobs that arrive during a commit share the next one."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, on_commit: Callable[[], None]) -> None:
         self._path = path
+        self._on_commit = on_commit
         was_left_open = Path(f"{path}-wal").exists()
         try:
             self._db = sqlite3.connect(
@@ -105,6 +106,7 @@ class Journal:
                 )
 
         await self._run(insert)
+        self._on_commit()
 
     async def pending(self) -> list[Operation]:
         return await self._select("state = 'p'")
@@ -125,7 +127,7 @@ class Journal:
         self._unmarked.update(each.number for each in operations)
         if not (marking := self._unmarked.copy()):
             return
-        numbers = _json_list(marking)
+        numbers = jsontext.dump_list(marking)
 
         def mark(db: sqlite3.Connection) -> None:
             db.execute(
@@ -140,13 +142,13 @@ class Journal:
         await self._execute(
             f"DELETE FROM operations WHERE session = ? AND state = 's' AND message_id IN {_EACH}",
             session,
-            _json_list(message_ids),
+            jsontext.dump_list(message_ids),
         )
 
     async def forget_sessions(self, sessions: Iterable[str]) -> None:
         """It never fails, since deleting must work on a full disk: `erase` then finishes the job."""
         if known := [session for session in sessions if self.origins.pop(session, None)]:
-            self._undeleted.append((_json_list(known), self.next_number()))
+            self._undeleted.append((jsontext.dump_list(known), self.next_number()))
             self._has_forgotten = True
             with contextlib.suppress(StorageError):
                 await self._delete_forgotten()
@@ -189,7 +191,7 @@ class Journal:
         """Drop the origins of sessions that have no rows any more."""
         query = f"""SELECT CAST(json_group_array(value) AS BLOB) FROM {_EACH}
                     WHERE NOT EXISTS (SELECT 1 FROM operations WHERE session = value)"""
-        sessions, mark = _json_list(self.origins), self.next_number()
+        sessions, mark = jsontext.dump_list(self.origins), self.next_number()
         unused = await self._run(lambda db: db.execute(query, [sessions]).fetchone()[0], alone=True)
         if self.next_number() == mark + 1:  # Otherwise a commit came between: try next time.
             for session in jsontext.load(unused):
@@ -272,7 +274,3 @@ def _settle(jobs: list[_Job], results: list[Any]) -> None:
             job.done.set_exception(result)
         else:
             job.done.set_result(result)
-
-
-def _json_list(values: Iterable[object]) -> str:
-    return jsontext.dump_wire(list(values)).decode()

@@ -13,6 +13,7 @@ import orjson
 
 from ..model.errors import InvalidParams
 from ..model.ids import SessionKey
+from ..model.jsontext import dump_list
 from ..model.organising import VALUE_MARK
 from .catalog_rows import LABEL_SEPARATOR
 
@@ -77,7 +78,7 @@ def used_since(time: int) -> Where:
 
 
 def among(numbers: Collection[int]) -> Where:
-    return Where(_AMONG, (orjson.dumps(list(numbers)).decode(),), False)
+    return Where(_AMONG, (dump_list(numbers),), False)
 
 
 class Page(NamedTuple):

@@ -11,7 +11,7 @@ import orjson
 
 from ..model import jsontext, limits
 from ..model.base import Json
-from ..model.message import is_regular, preview_of, regularized
+from ..model.message import OPEN_CALL, is_regular, preview_of, regularized
 from ..model.session import Problem
 from .home import SESSION_FILE
 from .stamps import MISSING, fingerprint_of
@@ -189,7 +189,7 @@ def _scan_messages(file: BinaryIO, outline: Outline, number: int) -> None:
         outline.starts.append(end - length)
         outline.ends.append(end)
         if outline.first_open is None and (
-            message.get("isQueued") or message.get("toolStatus") in ("pending", "executing")
+            message.get("isQueued") or message.get("toolStatus") in OPEN_CALL
         ):
             outline.first_open = len(ids) - 1
         kind = message["type"]

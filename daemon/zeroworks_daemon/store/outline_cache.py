@@ -15,7 +15,7 @@ from . import durable
 from .outline import Outline, line_at, read_header
 from .stamps import fingerprint_of
 
-_WORTH_KEEPING = limits.MB
+COSTLY_TO_SCAN = limits.MB
 
 
 class OutlineCache:
@@ -25,7 +25,7 @@ class OutlineCache:
     def recall(self, path: str) -> Outline | None:
         """The outline of a session file, if one was kept for the version that is there now."""
         with contextlib.suppress(OSError, ValueError):
-            if (status := os.stat(path)).st_size >= _WORTH_KEEPING:
+            if (status := os.stat(path)).st_size >= COSTLY_TO_SCAN:
                 with self._place(path).open("rb") as kept:
                     fingerprint, checksum = map(int, kept.readline(100).split())
                     is_current = fingerprint == fingerprint_of(status)
@@ -34,7 +34,7 @@ class OutlineCache:
         return None
 
     def keep(self, path: str, outline: Outline) -> None:
-        if outline.size < _WORTH_KEEPING or outline.problems or not outline.ids:
+        if outline.size < COSTLY_TO_SCAN or outline.problems or not outline.ids:
             return
         places = [outline.first_asked, outline.last_said, outline.first_open]
         names = [outline.ids, list(outline.irregular), *places]

@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 # With more sessions to read than this, start-up reads their headers and leaves the rest to a sweep.
 _READ_WHOLE_AT_START = 300
-# Otherwise it does so only with files of this size.
+# With fewer, it leaves only files of this size or more.
 _LARGE_AT_START = 2 * limits.MB
 _LAST_WORK_SECONDS = 30.0
 _HOUSEKEEPING_SECONDS = 2.0
@@ -43,8 +43,9 @@ _LONGEST_ERASURE_WAIT = 60.0
 class Store:
     def __init__(self, home: Home, bus: Bus, settings_shapes: dict[str, type[Record]]) -> None:
         self.home = home
+        self._changed = asyncio.Event()
         self.catalog = catalog = Catalog(home.cache / "catalog.db")
-        self._journal = journal = Journal(home.state / "journal.db")
+        self._journal = journal = Journal(home.state / "journal.db", self._changed.set)
         self._handles = handles = Handles(home)
         self._tracker = tracker = Tracker(home, handles, catalog, journal, bus)
         self._late = LateWrites()
@@ -55,7 +56,6 @@ class Store:
         self.workspaces = Workspaces(home, bus, settings_shapes)
         self.connections = Connections(home, bus)
         self._tasks = Tasks()
-        self._changed = asyncio.Event()
         self._erasing = asyncio.Lock()
         self._has_deleted = True  # A crash may have come between a delete and its erasure.
         bus.listen(self._notice)

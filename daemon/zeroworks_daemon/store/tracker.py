@@ -22,7 +22,7 @@ from .handles import Handle, Handles, holding
 from .home import SESSION_FILE, Home, subfolders
 from .journal import Journal
 from .outline import Outline
-from .outline_cache import OutlineCache
+from .outline_cache import COSTLY_TO_SCAN, OutlineCache
 from .pending import Pending
 from .stamps import MISSING, fingerprint_at
 
@@ -35,7 +35,6 @@ _SETTLE_STEP = 0.03
 # A batch holds its sessions' locks, so it ends early when their files are large.
 _BATCH_SESSIONS = 100
 _BATCH_BYTES = 2_000_000
-_COSTLY_TO_SCAN = 1_000_000
 
 
 def gone(key: SessionKey) -> NotFound:
@@ -94,7 +93,7 @@ class Tracker:
         found = await asyncio.to_thread(self._examine, handle, handle.outline)
         if found := await self._accept(handle, found):
             # A batch would otherwise fill the memory with sessions that nobody reads.
-            if found.outline.size >= _COSTLY_TO_SCAN:
+            if found.outline.size >= COSTLY_TO_SCAN:
                 self._handles.keep_outline(handle, found.outline)
             return found
         await self._follow([handle])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...model import jsontext
 from ...model.base import Json
-from ...model.message import Attachment, Message
+from ...model.message import OPEN_CALL, Attachment, Message
 from ..models.types import AnsweredCall, Image, ModelStep, Part, Step, ToolSpec, UserStep
 from .history import History
 from .results import digest, result_allowance
@@ -122,7 +122,7 @@ def _model_step(messages: list[Message], setting: Setting, allowance: int | None
 
 
 def _call(line: Message, setting: Setting, allowance: int | None, is_own: bool) -> AnsweredCall:
-    is_open = line.tool_status in ("pending", "executing")
+    is_open = line.tool_status in OPEN_CALL
     result = INTERRUPTED if is_open else line.tool_result or "(no output)"
     usual = result_allowance(setting.window, is_whole=line.tool_name == "skill")
     files = _files(line, setting, allowance or usual)
