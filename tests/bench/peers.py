@@ -1,5 +1,6 @@
 """Zero Works beside Codex's app-server and ripgrep, on one corpus, in one run."""
 
+import itertools
 import os
 import re
 import subprocess
@@ -24,6 +25,7 @@ from tests.support.daemon import ZW
 
 BIG = thread_id(BIG_ID)
 IDLE_SECONDS = 60
+SEARCH_ROUNDS = 5
 
 
 class Race:
@@ -44,7 +46,13 @@ class Race:
         peers = [each.median for each in (codex, ripgrep) if each] or [against]
         ratio = f"{min(peers) / ours.median:.1f}x" if peers[0] else ""
         self.rows.append(
-            (name, ours.median, ours.p99, codex and codex.median, ripgrep and ripgrep.median, ratio)
+            (
+                name,
+                ours.median,
+                ours.p99,
+                *(each.median if each else None for each in (codex, ripgrep)),
+                ratio,
+            )
         )
         self.settle()
 
@@ -107,26 +115,30 @@ class Race:
         self.row("`zw list`", timed(zw_list, 30, lambda _, out: out.startswith(self.newest[0])))
 
     def searching(self):
-        one_word = []
-        for kind, asked in queries.draw(self.corpus, 40, self.seed).items():
-            answers = {}
+        """In rounds, so that a slow spell of the machine falls on every row and every product."""
+        drawn = queries.draw(self.corpus, SEARCH_ROUNDS * 10, self.seed)
+        ours, theirs, ripgrep = ({kind: Times() for kind in drawn} for _ in range(3))
+        one_word = [kind for kind in drawn if kind.endswith(" word")]
+        answers = {}
 
-            def search(query, answers=answers):
-                answers[query] = self.daemon.call("session.search", query=query, limit=20)
-                return answers[query]
+        def search(query):
+            answers[query] = self.daemon.call("session.search", query=query, limit=20)
+            return answers[query]
 
-            ours = timed(search, asked, lambda _, found: not found["partial"])
+        def codex_search(query):
+            self.codex.call("thread/search", searchTerm=query, limit=20)
+
+        for turn, (kind, asked) in itertools.product(range(SEARCH_ROUNDS), drawn.items()):
+            asked = asked[turn::SEARCH_ROUNDS]
+            ours[kind] += timed(search, asked, lambda _, found: not found["partial"])
+            if kind in one_word:
+                theirs[kind] += timed(codex_search, asked[:2])
+                ripgrep[kind] += timed(lambda query: self.ripgrep("-F", query), asked[:2])
+        quickest = min(peer[kind].median for peer in (theirs, ripgrep) for kind in one_word)
+        for kind, asked in drawn.items():
             for query in asked[:3]:
                 self.check_hits(query, {hit["session"]["id"] for hit in answers[query]["hits"]})
-            if kind.endswith(" word"):
-                theirs = timed(
-                    lambda q: self.codex.call("thread/search", searchTerm=q, limit=20), asked[:7]
-                )
-                ripgrep = timed(lambda query: self.ripgrep("-F", query), asked[:7])
-                one_word.append(min(theirs.median, ripgrep.median))
-                self.row(f"search: {kind}", ours, theirs, ripgrep)
-            else:
-                self.row(f"search: {kind}", ours, against=min(one_word))
+            self.row(f"search: {kind}", ours[kind], theirs[kind], ripgrep[kind], quickest)
 
     def ripgrep(self, *pattern):
         command = ["rg", "-l", "-i", *pattern, self.daemon.home / "workspaces"]
