@@ -1,4 +1,7 @@
+import contextlib
+import itertools
 import shutil
+import signal
 import subprocess
 import time
 
@@ -109,6 +112,32 @@ def test_folders_are_dropped_in_copied_moved_and_removed(daemon):
     events.wait_for("session.deleted", sessionId="dropped")
     daemon.flush()
     assert (daemon.listed(), list(sessions.iterdir())) == (["renamed"], [])
+
+
+@pytest.mark.parametrize("is_running", [True, False])
+def test_unsaved_writes_follow_folders_that_take_each_others_names(daemon, is_running):
+    ids = [daemon.new_session(f"saved {n}") for n in range(3)]
+    daemon.flush()
+    with contextlib.ExitStack() as held_open:
+        for n, each in enumerate(ids):
+            held_open.enter_context(daemon.file(each).open("ab"))
+            daemon.append(each, f"unsaved {n}")
+        daemon.process.send_signal(signal.SIGSTOP if is_running else signal.SIGKILL)
+    for old, new in itertools.pairwise(["away", *ids, "away"]):
+        daemon.folder(new).rename(daemon.folder(old))
+    if is_running:
+        daemon.process.send_signal(signal.SIGCONT)
+    else:
+        daemon.crash_and_restart()
+
+    def on_disk():
+        return [[line["content"] for line in daemon.on_disk(each)[1:]] for each in ids]
+
+    expected = [[f"saved {n}", f"unsaved {n}"] for n in (1, 2, 0)]
+    eventually(lambda: on_disk() == expected)
+    eventually(lambda: sorted(daemon.listed()) == sorted(ids))
+    assert [daemon.contents(each) for each in ids] == expected
+    assert not daemon.listed("is:attention")
 
 
 def test_many_files_caught_half_written_are_not_called_damaged(daemon):

@@ -12,7 +12,7 @@ from ..model.session import Activity
 from .entry import Entry
 from .home import SESSION_FILE, Home
 from .outline import Outline
-from .pending import Pending
+from .pending import Operation, Pending
 
 # About 20 MB of outlines. Each counts as its messages plus a share for itself.
 _OUTLINED_MESSAGES = 120_000
@@ -64,6 +64,12 @@ class Handles:
         # Two always stay, so that one huge session is not scanned again for every other request.
         while self._weight > _OUTLINED_MESSAGES and len(self._outlined) > 2:
             self._forget_outline(next(iter(self._outlined)))
+
+    def take_up(self, operation: Operation) -> None:
+        """One that the journal has as pending."""
+        handle = self[SessionKey.parse(operation.session)]
+        handle.pending.add(operation)
+        self.mark_unsaved(handle)
 
     def mark_unsaved(self, handle: Handle) -> None:
         if handle not in self.unsaved:

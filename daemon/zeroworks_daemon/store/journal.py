@@ -161,11 +161,16 @@ class Journal:
             with contextlib.suppress(ValueError):
                 self._undeleted.remove((sessions, before))
 
-    async def move(self, old: str, new: str) -> list[Operation]:
-        """Follow a folder that moved. Returns what is pending under its new name."""
-        self.origins[new] = self.origins.pop(old)
-        await self._execute("UPDATE operations SET session = ? WHERE session = ?", new, old)
-        return await self._select("session = ? AND state = 'p'", new)
+    async def move(self, new_names: dict[str, str]) -> list[Operation]:
+        """Follow folders, all at once since they may have swapped names. Returns what is pending."""
+        moved = {new: self.origins.pop(old) for old, new in new_names.items()}
+        self.origins |= moved
+        await self._execute(
+            "UPDATE operations SET session = moves.value FROM json_each(?) AS moves "
+            "WHERE session = moves.key",
+            jsontext.dump_wire(new_names).decode(),
+        )
+        return await self._select(f"session IN {_EACH} AND state = 'p'", jsontext.dump_list(moved))
 
     async def trim(self) -> None:
         """Forget the oldest saved messages, down to the bounds of time and size."""

@@ -73,9 +73,7 @@ class Store:
         odd: list[SessionKey] = []
         is_new = await self.catalog.open(lambda: first_entries(self.home, odd))
         for operation in await self._journal.pending():
-            handle = self._handles[SessionKey.parse(operation.session)]
-            handle.pending.add(operation)
-            self._handles.mark_unsaved(handle)
+            self._handles.take_up(operation)
         await self.workspaces.refresh()
         just_listed = is_new and await self.count_sessions() > _READ_WHOLE_AT_START
         stale = odd if just_listed else await stale_sessions(self.home, self.catalog)

@@ -23,7 +23,6 @@ from .home import SESSION_FILE, Home, subfolders
 from .journal import Journal
 from .outline import Outline
 from .outline_cache import COSTLY_TO_SCAN, OutlineCache
-from .pending import Pending
 from .stamps import MISSING, fingerprint_at
 
 log = logging.getLogger(__name__)
@@ -293,9 +292,17 @@ class Tracker:
             for handle in handles:
                 self.drop(handle)
             return
-        homes = await asyncio.to_thread(self._find_folders, set(journaled))
-        if unfound := journaled.keys() - homes:  # One that moves during a search can slip past it.
-            homes |= await asyncio.to_thread(self._find_folders, unfound)
+        homes = await self._homes_of(set(journaled))
+        # A folder may have taken the name of one that has moved too.
+        while displaced := {
+            origin: self._handles[key]
+            for key in homes.values()
+            if (origin := origins.get(str(key))) and origin not in journaled
+        }:
+            journaled |= {origin: str(handle.key) for origin, handle in displaced.items()}
+            found = await self._homes_of(set(displaced))
+            homes |= found
+            handles += map(displaced.__getitem__, found)
         # One that is back under its own name was only away for a moment.
         back = {str(key) for origin, key in homes.items() if journaled[origin] == str(key)}
         leaving = [each for each in handles if not each.is_gone and str(each.key) not in back]
@@ -303,14 +310,21 @@ class Tracker:
             self.drop(handle)
         moves = {journaled[origin] for origin in homes}
         await self._journal.forget_sessions({str(each.key) for each in leaving} - moves)
-        for origin, key in homes.items():
-            if str(key) not in back and journaled[origin] in origins:
-                moved = self._handles[key]
-                moved.pending = Pending(await self._journal.move(journaled[origin], str(key)))
-                if moved.pending:
-                    self._handles.mark_unsaved(moved)
+        new_names = {
+            journaled[origin]: str(key)
+            for origin, key in homes.items()
+            if str(key) not in back and origins.get(journaled[origin]) == origin
+        }
+        for operation in await self._journal.move(new_names) if new_names else ():
+            self._handles.take_up(operation)
         # Not awaited: the caller may hold locks that this needs.
         self._tasks.spawn(self.refresh([*homes.values(), *map(SessionKey.parse, moves)]))
+
+    async def _homes_of(self, origins: set[str]) -> dict[str, SessionKey]:
+        homes = await asyncio.to_thread(self._find_folders, origins)
+        if unfound := origins - homes.keys():  # One that moves during a search can slip past it.
+            homes |= await asyncio.to_thread(self._find_folders, unfound)
+        return homes
 
     def _find_folders(self, origins: set[str]) -> dict[str, SessionKey]:
         inodes = {int(origin.partition(":")[0]) for origin in origins}
