@@ -34,6 +34,28 @@ def counts(daemon):
     return {view["id"]: view["count"] for view in views if view["count"]}
 
 
+def test_a_file_may_hold_the_name_of_a_status_or_label_in_place_of_its_id(daemon):
+    daemon.new_session()
+    write_settings(daemon, "labels", NESTED_LABELS)
+    header = {"createdAt": 1, "sessionStatus": "In Progress", "labels": ["Speed", "Priority::2"]}
+    daemon.write_session("typed", header)
+    daemon.flush()
+    by_id = {"status:in-progress": 1, "label:dev": 1, "label:perf": 1, "label:priority": 1}
+    assert counts(daemon) == {"inbox": 2} | by_id
+
+    update(daemon, "typed", addLabels=["perf"])
+    update(daemon, "typed", removeLabels=["perf"])
+    assert daemon.session("typed")["labels"] == ["Priority::2"]
+
+    daemon.write_session("other", {"createdAt": 1, "labels": ["speed::9", "Development"]})
+    daemon.flush()
+    daemon.call("label.update", label="perf", name="Pace")
+    daemon.call("label.delete", label="dev")
+    daemon.call("status.delete", status="in-progress", moveTo="done")
+    assert daemon.session("other")["labels"] == ["Pace::9"]
+    assert daemon.session("typed")["sessionStatus"] == "done"
+
+
 def test_views_count_what_they_list_and_a_list_says_what_it_hides(daemon):
     a, b, c = (daemon.new_session("needle") for _ in range(3))
     used = daemon.session(a)["lastUsedAt"]

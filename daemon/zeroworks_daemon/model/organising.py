@@ -44,8 +44,16 @@ class StatusConfig(OpenRecord):
 
     def find(self, name: str) -> Status | None:
         """By id, or else by name, in any case."""
+        return self._by_name().get(name.casefold())
+
+    def spellings(self, status_id: str) -> set[str]:
+        """Case-folded. A file that was edited by hand may hold the name in place of the id."""
+        names = (name for name, status in self._by_name().items() if status.id == status_id)
+        return {status_id.casefold(), *names}
+
+    def _by_name(self) -> dict[str, Status]:
         names = {each.title.casefold(): each for each in self.statuses}
-        return (names | {each.id.casefold(): each for each in self.statuses}).get(name.casefold())
+        return names | {each.id.casefold(): each for each in self.statuses}
 
 
 class LabelNode(OpenRecord):
@@ -76,6 +84,10 @@ class LabelConfig(OpenRecord):
         labels = self.flat()
         names = {each.name.casefold(): each for each in labels}
         return names | {each.id.casefold(): each for each in labels}
+
+    def spellings(self, *label_ids: str) -> set[str]:
+        """Case-folded. A file that was edited by hand may hold a name in place of an id."""
+        return {name for name, label in self.by_name().items() if label.id in label_ids}
 
     def family(self, label_id: str) -> list[str]:
         """The ids of a label and of all that are under it."""

@@ -66,7 +66,12 @@ class Filters:
     async def _status(self, name: str) -> Where:
         configs = [each.statuses() for each in self._in_scope().values()]
         configs = configs or [StatusConfig()]
-        ids = {status.id.casefold() for config in configs if (status := config.find(name))}
+        ids = {
+            spelling
+            for config in configs
+            if (status := config.find(name))
+            for spelling in config.spellings(status.id)
+        }
         # A session that was edited or brought in from outside can have a status of its own.
         if not ids and name.casefold() not in await self._store.catalog.read(
             listing.statuses_in_use
@@ -85,11 +90,10 @@ class Filters:
         for slug, organising in self._in_scope().items():
             config = organising.labels()
             if label := config.by_name().get(name.casefold()):
-                ids = [label.id + mark + value] if mark else config.family(label.id)
+                ids = [label.id] if mark else config.family(label.id)
                 conditions += [
-                    all_of([facet_is("workspace", slug), listing.has_label(each)])
-                    for each in ids
-                    if each.casefold() != text.casefold()
+                    all_of([facet_is("workspace", slug), listing.has_label(each + mark + value)])
+                    for each in config.spellings(*ids) - {name.casefold()}
                 ]
         return any_of(conditions)
 

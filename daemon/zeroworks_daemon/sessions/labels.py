@@ -42,12 +42,12 @@ class Labels:
 
     def spellings(self, slug: str, labels: Sequence[str]) -> set[str]:
         """Each way in which a session may hold these labels, case-folded."""
-        known = self._of(slug).labels().by_name() if labels else {}
-        found = set()
+        config = self._of(slug).labels() if labels else LabelConfig()
+        known, found = config.by_name(), set()
         for text in labels:
             name, mark, value = text.strip().casefold().partition(VALUE_MARK)
-            label_id = known[name].id.casefold() if name in known else name
-            found |= {name + mark + value, label_id + mark + value}
+            names = config.spellings(known[name].id) if name in known else {name}
+            found |= {each + mark + value for each in names}
         return found
 
     async def create_unknown(self, slug: str, stored: list[str]) -> None:
@@ -84,7 +84,7 @@ class Labels:
         parent_id = parent and self.get(slug, parent).id
         if parent_id in self.config(slug).family(old.id):
             raise InvalidParams("A label cannot be under itself.")
-        new_id = fields.get("id", old.id)
+        new_id, held = fields.get("id", old.id), self.config(slug).spellings(old.id)
 
         def change(nodes: list[Json]) -> None:
             self._check_free(slug, new_id, but=old.id)
@@ -96,18 +96,18 @@ class Labels:
 
         def renamed(label: str) -> str:
             _, mark, value = label.partition(VALUE_MARK)
-            return new_id + mark + value if label_name(label) == old.id.casefold() else label
+            return new_id + mark + value if label_name(label) in held else label
 
         await self._of(slug).edit_labels(change)
-        if new_id != old.id:
-            await self._relabel(slug, old.id, lambda session: map(renamed, session.labels))
+        if name:
+            await self._relabel(slug, held, lambda session: map(renamed, session.labels))
         return self.get(slug, new_id)
 
     async def delete(self, slug: str, reference: str) -> int:
         """Returns how many sessions had it. Labels under it move up."""
         label_id = self.get(slug, reference).id
-        gone = {label_id.casefold()}
-        count = await self._relabel(slug, label_id, lambda each: relabelled(each.labels, [], gone))
+        gone = self.config(slug).spellings(label_id)
+        count = await self._relabel(slug, gone, lambda each: relabelled(each.labels, [], gone))
 
         def remove(nodes: list[Json]) -> None:
             siblings, at = _place(nodes, label_id)
@@ -117,9 +117,10 @@ class Labels:
         return count
 
     async def _relabel(
-        self, slug: str, label_id: str, labels: Callable[[Session], Iterable[str]]
+        self, slug: str, spellings: set[str], labels: Callable[[Session], Iterable[str]]
     ) -> int:
-        where = listing.all_of([listing.facet_is("workspace", slug), listing.has_label(label_id)])
+        is_held = listing.any_of(map(listing.has_label, spellings))
+        where = listing.all_of([listing.facet_is("workspace", slug), is_held])
         keys = await self._store.catalog.read(lambda db: listing.keys(db, where))
         await self._store.sessions.update(
             keys, lambda session: {"labels": list(dict.fromkeys(labels(session)))}

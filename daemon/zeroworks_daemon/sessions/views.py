@@ -71,7 +71,7 @@ def _status_views(tallies: list[Tally], config: StatusConfig) -> list[View]:
             title=status.title,
             group="status",
             query=written("status", status.id),
-            count=counts[status.id.casefold()],
+            count=sum(counts[each] for each in config.spellings(status.id)),
         )
         for status in config.in_order() + others
     ]
@@ -84,6 +84,7 @@ def _label_views(tallies: list[Tally], config: LabelConfig) -> list[View]:
     for label in labels:
         above = lineage[label.parent.casefold()] if label.parent else set()
         lineage[label.id.casefold()] = above | {label.id.casefold()}
+    lineage |= {name: lineage[label.id.casefold()] for name, label in known.items()}
     counts = Counter[str]()
     for tally in tallies:
         names = map(label_name, tally.labels)
