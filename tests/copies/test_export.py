@@ -5,7 +5,7 @@ import sys
 import zipfile
 
 from tests.copies.recordings import png, write
-from tests.support.daemon import jsonl
+from tests.support.daemon import eventually, jsonl
 
 LOG = jsonl({"id": "260101-calm-lake", "createdAt": 1}, {"id": "1", "type": "user", "content": "a"})
 INSIDE = "w/sessions/260101-calm-lake/"
@@ -92,6 +92,29 @@ def test_an_archive_restores_sessions_whole_in_another_home(daemon, make_daemon)
     plain.write_bytes(plain.read_bytes().replace(b"___", "图".encode()))
     other.call("session.import", path=str(plain))
     assert (other.folder("260101-calm-lake") / "attachments/图.png").read_bytes() == png()
+
+
+def test_a_fork_keeps_its_parent_when_both_need_new_ids(daemon):
+    parent = daemon.new_session("q", "a", name="parent")
+    child = daemon.call("session.fork", sessionId=parent, name="child")["id"]
+    daemon.zw("export", parent, child, "-o", "both.zip")
+    daemon.call("workspace.create", name="Other")
+    done = daemon.call("session.import", path=str(daemon.project / "both.zip"), workspace="other")
+    copies = {each["name"]: each for each in done["sessions"]}
+    assert copies["child"]["parentSessionId"] == copies["parent"]["id"] != parent
+    relatives = daemon.call("session.relatives", sessionId=copies["child"]["id"])
+    assert relatives["parent"]["id"] == copies["parent"]["id"]
+
+
+def test_an_archive_is_refused_until_a_session_without_its_file_is_repaired(daemon):
+    write(daemon.folder(daemon.new_session()).with_name("cut") / "session.jsonl.tmp", [LOG])
+    eventually(lambda: "cut" in daemon.listed())
+    export = ("export", "--query", "is:any", "-o", "all.zip")
+    assert "zw repair cut" in daemon.zw(*export, code=1).stderr
+    daemon.zw("repair", "cut")
+    daemon.zw(*export)
+    with zipfile.ZipFile(daemon.project / "all.zip") as archive:
+        assert archive.read("main/sessions/cut/session.jsonl") == daemon.file("cut").read_bytes()
 
 
 def test_an_archive_cannot_leave_its_folder_or_expand_without_bound(daemon, tmp_path):

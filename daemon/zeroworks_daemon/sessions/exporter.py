@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..model import limits
-from ..model.errors import LimitExceeded
+from ..model.errors import LimitExceeded, WrongState
 from ..model.ids import SessionKey
 from ..model.organising import SETTINGS_SHAPES
 from ..store import exports
@@ -75,7 +75,13 @@ async def _write_archive(store: Store, keys: list[SessionKey], file: BinaryIO) -
             for key in keys:
                 folder, place = store.sessions.folder(key), f"{key.workspace}/sessions/{key.id}"
                 # The log goes first: the files that it names are on disk before it does.
-                archive.write(folder / SESSION_FILE, f"{place}/{SESSION_FILE}")
+                try:
+                    archive.write(folder / SESSION_FILE, f"{place}/{SESSION_FILE}")
+                except FileNotFoundError:
+                    raise WrongState(
+                        f"{folder / SESSION_FILE} is missing. Put it back, or begin an empty one "
+                        f"with `zw repair {key.id}`."
+                    ) from None
                 for name in carrying.files_in(folder):
                     # In `scratch/`, a command can leave a name that is not UTF-8, or remove a file.
                     valid = os.fsencode(name).decode(errors="backslashreplace")

@@ -69,6 +69,9 @@ class _Import:
         self._placing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._new: dict[SessionKey, Session] = {}
         self._updated: dict[SessionKey, Session] = {}
+        # By the folder that an original lies in, and its id there.
+        self._ids_here: dict[tuple[Path, str | None], str] = {}
+        self._forks: list[tuple[Path, Session]] = []
         self._skipped: dict[str, str] = {}
         self._incomplete: dict[str, str] = {}
         self._unknown: Counter[str] = Counter()
@@ -93,7 +96,21 @@ class _Import:
             await for_each(waiting, lambda path: self._take_file(path, waiting[path], worker))
         finally:
             await asyncio.to_thread(worker.close)
+        await self._rejoin_forks()
         return await asyncio.to_thread(self._report)
+
+    async def _rejoin_forks(self) -> None:
+        """A parent has another id here if its own was taken."""
+        parents = {
+            fork.key: here
+            for folder, fork in self._forks
+            if (here := self._ids_here.get((folder, fork.parent_session_id)))
+            and here != fork.parent_session_id
+            and self._store.catalog.has(fork.key)
+        }
+        sessions = self._store.sessions
+        await sessions.update(list(parents), lambda fork: {"parentSessionId": parents[fork.key]})
+        self._new |= {key: await sessions.get(key) for key in parents}
 
     def _report(self) -> Imported:
         return Imported(
@@ -158,15 +175,20 @@ class _Import:
         earlier = original.header.get("importedFrom")
         identity = earlier if isinstance(earlier, str) and earlier else original.identity
         marks = {"importedFrom": identity, "importedStamp": stamp}
+        folder = Path(original.path).parent.parent
         async with self._placing[identity]:
             key = self._namesake(original) or self._known.get(identity)
             if key and self._store.catalog.has(key):
+                self._ids_here[folder, original.preferred_id] = key.id
                 session = await placing.extend(self._store, key, original, stamp)
                 (self._new if key in self._new else self._updated)[key] = session
             else:
                 session = await placing.create(self._store, self._workspace, original, marks)
                 self._known[identity] = session.key
                 self._new[session.key] = session
+                self._ids_here[folder, original.preferred_id] = session.id
+                if session.parent_session_id:
+                    self._forks.append((folder, session))
         self._unknown += original.unknown
         if original.flaws:
             self._incomplete[original.path] = "; ".join(dict.fromkeys(original.flaws))
