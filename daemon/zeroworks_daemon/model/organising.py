@@ -44,14 +44,14 @@ class StatusConfig(OpenRecord):
 
     def find(self, name: str) -> Status | None:
         """By id, or else by name, in any case."""
-        return self._by_name().get(name.casefold())
+        return self.by_name().get(name.casefold())
 
     def spellings(self, status_id: str) -> set[str]:
         """Case-folded. A file that was edited by hand may hold the name in place of the id."""
-        names = (name for name, status in self._by_name().items() if status.id == status_id)
-        return {status_id.casefold(), *names}
+        return {name for name, status in self.by_name().items() if status.id == status_id}
 
-    def _by_name(self) -> dict[str, Status]:
+    def by_name(self) -> dict[str, Status]:
+        """Each status under its case-folded id, and under its name too unless that is an id."""
         names = {each.title.casefold(): each for each in self.statuses}
         return names | {each.id.casefold(): each for each in self.statuses}
 

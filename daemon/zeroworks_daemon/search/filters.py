@@ -66,14 +66,14 @@ class Filters:
     async def _status(self, name: str) -> Where:
         configs = [each.statuses() for each in self._in_scope().values()]
         configs = configs or [StatusConfig()]
-        ids = {
+        spellings = {
             spelling
             for config in configs
             if (status := config.find(name))
             for spelling in config.spellings(status.id)
         }
         # A session that was edited or brought in from outside can have a status of its own.
-        if not ids and name.casefold() not in await self._store.catalog.read(
+        if not spellings and name.casefold() not in await self._store.catalog.read(
             listing.statuses_in_use
         ):
             known = dict.fromkeys(each.id for config in configs for each in config.in_order())
@@ -81,7 +81,7 @@ class Filters:
                 f"There is no status {name[:80]!r}. Choose from {', '.join([*known, 'none'])}; "
                 "or put the words in quotes to find them as text."
             )
-        return any_of(facet_is("status", each) for each in ids or [name.casefold()])
+        return any_of(facet_is("status", each) for each in spellings or [name.casefold()])
 
     def _label(self, text: str) -> Where:
         """A label finds those under it too, and each workspace nests them in its own way."""

@@ -55,17 +55,17 @@ class Statuses:
 
     async def delete(self, slug: str, name: str, move_to: str | None) -> int:
         """Returns how many sessions had it. They get `move_to`, or no status."""
-        status = self.get(slug, name)
+        status_id = self.get(slug, name).id
         successor = self.get(slug, move_to).id if move_to else None
-        if successor == status.id:
+        if successor == status_id:
             raise InvalidParams("Sessions cannot move to the status that is being deleted.")
-        held = (listing.facet_is("status", each) for each in self.config(slug).spellings(status.id))
+        held = (listing.facet_is("status", each) for each in self.config(slug).spellings(status_id))
         where = listing.all_of([listing.facet_is("workspace", slug), listing.any_of(held)])
         keys = await self._store.catalog.read(lambda db: listing.keys(db, where))
         await self._store.sessions.update(keys, {"sessionStatus": successor})
 
         def remove(statuses: list[Json]) -> None:
-            statuses[:] = [each for each in statuses if each["id"] != status.id]
+            statuses[:] = [each for each in statuses if each["id"] != status_id]
 
         await self._of(slug).edit_statuses(remove)
         return len(keys)

@@ -60,18 +60,19 @@ def _main_views(tallies: list[Tally]) -> list[View]:
 
 
 def _status_views(tallies: list[Tally], config: StatusConfig) -> list[View]:
+    ids = {name: status.id.casefold() for name, status in config.by_name().items()}
     counts = Counter[str]()
     for tally in tallies:
-        counts[tally.status] += tally.sessions
+        counts[ids.get(tally.status, tally.status)] += tally.sessions
     # Sessions that were edited or brought in from outside can have statuses of their own.
-    others = [Status(id=each) for each in sorted(counts) if each and not config.find(each)]
+    others = [Status(id=each) for each in sorted(counts) if each and each not in ids]
     return [
         View(
             id=f"status:{status.id}",
             title=status.title,
             group="status",
             query=written("status", status.id),
-            count=sum(counts[each] for each in config.spellings(status.id)),
+            count=counts[status.id.casefold()],
         )
         for status in config.in_order() + others
     ]
