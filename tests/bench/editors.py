@@ -1,6 +1,6 @@
-"""What each editor adds to a delta, and how long it takes to open a large session.
+"""What each editor adds to a delta, and how long it takes to list, search and open a large session.
 
-    python -m tests.bench.editors
+    python -m tests.bench.editors [SESSIONS]
 
 A delta is timed from when a bare client of the socket has it to when the TypeScript SDK hands it
 over, or it is in Neovim's buffer. All three read the system's monotonic clock.
@@ -9,6 +9,7 @@ over, or it is in Neovim's buffer. All three read the system's monotonic clock.
 import contextlib
 import shutil
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -53,6 +54,19 @@ def open_big(daemon, editors):
     return editor, nvim
 
 
+def list_and_search(editor, nvim, word):
+    began = time.monotonic()
+    assert editor.call("session/list")["sessions"]
+    report("ACP: list", began)
+    editor.news.clear()
+    for what, command in (("list", "Zw"), ("search", f"Zw search {word}")):
+        nvim.lua("Choices = {}")
+        began = time.monotonic()
+        nvim.run(command)
+        nvim.until("tostring(#Choices > 0)", "true")
+        report(f"Neovim: {what}, to the picker", began)
+
+
 def time_deltas(daemon, model, editor, nvim):
     pieces = [f"<{n}>" for n in range(DELTAS)]
     holds = [model.hold() for _ in pieces]
@@ -77,18 +91,21 @@ def time_deltas(daemon, model, editor, nvim):
         print(f"{name + ': added to a delta, median and p99':52}{median:9.1f} ms{tail:9.1f} ms")
 
 
-def main():
+def main(size=10_000):
     daemon = Daemon(Path(tempfile.mkdtemp(prefix="zw-")).resolve())
     with contextlib.ExitStack() as stack:
         stack.callback(shutil.rmtree, daemon.root)
-        Corpus(size=0).write(daemon.home)
+        corpus = Corpus(size)
+        corpus.write(daemon.home)
         stack.callback(daemon.start().end)
         model = stack.enter_context(contextlib.closing(ScriptedModel()))
         model.connect(daemon, contextWindow=100_000_000)
         daemon.call("session.update", sessionIds=[BIG_ID], workingDirectory=str(daemon.project))
         daemon.flush()
-        time_deltas(daemon, model, *open_big(daemon, stack))
+        editor, nvim = open_big(daemon, stack)
+        list_and_search(editor, nvim, corpus.english[50])
+        time_deltas(daemon, model, editor, nvim)
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))
