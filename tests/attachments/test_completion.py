@@ -1,4 +1,7 @@
+import subprocess
+
 from tests.support.daemon import eventually
+from tests.support.git import needs_git
 
 
 def test_paths_complete_as_git_sees_the_project(daemon):
@@ -22,3 +25,16 @@ def test_paths_complete_as_git_sees_the_project(daemon):
     # The search below the folder has a time limit, which a busy machine can meet.
     assert eventually(lambda: completed("read")["paths"] == ["README.md", "src/deep/readers.py"])
     assert eventually(lambda: completed("终稿")["paths"] == ["src/报告 终稿.md"])
+
+
+@needs_git
+def test_completion_enters_other_repositories_and_leaves_out_what_has_gone(daemon):
+    script = """mkdir -p added/src loose old-notes/deep
+        touch added/src/notes.md loose/notes.md old-notes/deep/notes.md
+        git -C added init -q; git -C added add .
+        git -C added -c user.name=a -c user.email=a@example.com commit -qm first
+        git init -q; git add added old-notes; git -C loose init -q; rm -r old-notes"""
+    subprocess.run(["sh", "-ec", script], cwd=daemon.project, env=daemon.env, check=True)
+    asked = {"sessionId": daemon.new_session(), "prefix": "notes"}
+    expected = ["loose/notes.md", "added/src/notes.md"]
+    assert eventually(lambda: daemon.call("file.complete", **asked)["paths"] == expected)

@@ -4,14 +4,13 @@ import asyncio
 import contextlib
 import itertools
 import os
-import re
 import threading
 from pathlib import Path
 
 from pydantic import Field
 
 from ..system.git import GitTooSlow
-from ..system.walk import children, walk
+from ..system.walk import children, inside, listed
 from ..types import jsontext
 from ..types.base import Record
 
@@ -47,12 +46,26 @@ def _matches(top: str, fragment: str, most: int, stop: threading.Event) -> list[
         return fragment[:1] == "." or name[0] != "."
 
     found = children(Path(top), lambda n: is_shown(n) and n.casefold().startswith(fragment))
-    deep: set[str] = set()
     if fragment and len(found) < most:
         with contextlib.suppress(GitTooSlow):
-            for path in walk(Path(top), stop):
-                if fragment in (relative := path[len(os.path.join(top, "")) :]).casefold():
-                    names = list(itertools.takewhile(is_shown, re.findall(r"[^/]+/?", relative)))
-                    ends = (n for n, name in enumerate(names, 1) if fragment in name.casefold())
-                    deep.update("".join(names[:end]) for end in ends)
-    return [*dict.fromkeys([*found, *sorted(deep, key=lambda path: (path.count("/"), path))])]
+            deep = _holding(fragment, listed(Path(top), stop))
+            shown = (each for each in deep if all(map(is_shown, each.rstrip("/").split("/"))))
+            checked = inside(Path(top), shown)
+            existing = (name for name, path in checked if _exists(path, name.endswith("/")))
+            found += itertools.islice(existing, most)
+    return [*dict.fromkeys(found)]
+
+
+def _holding(fragment: str, names: list[str]) -> list[str]:
+    """The files and folders whose own name holds it, the nearest first."""
+    near = [each for each in names if fragment in each.casefold()]
+    found = [each for each in near if fragment in each.rpartition("/")[2].casefold()]
+    for folder in {each.rpartition("/")[0] for each in near}:
+        parts = folder.split("/")
+        ends = (n for n, part in enumerate(parts, 1) if fragment in part.casefold())
+        found += ("/".join(parts[:end]) + "/" for end in ends)
+    return sorted(dict.fromkeys(sorted(found)), key=lambda name: name.count("/"))
+
+
+def _exists(path: str, is_folder: bool) -> bool:
+    return os.path.isdir(path) if is_folder else os.path.lexists(path)

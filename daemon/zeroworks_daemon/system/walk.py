@@ -5,10 +5,12 @@ import functools
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from .git import GitFailed, GitTooSlow, names_in, run_git, work_tree_of
+
+_SUBMODULE = "160000"
 
 
 def walk(top: Path, stop: threading.Event) -> Iterator[str]:
@@ -16,27 +18,48 @@ def walk(top: Path, stop: threading.Event) -> Iterator[str]:
 
     Raises GitTooSlow.
     """
+    names = sorted(set(listed(top, stop)), key=lambda name: (name.split("/")[:-1], name))
+    for _name, path in inside(top, names):
+        if stop.is_set():
+            return
+        if os.path.islink(path) or os.path.isfile(path):
+            yield path
+
+
+def listed(top: Path, stop: threading.Event) -> list[str]:
+    """The names of the same files, without a look at each. Check them with `inside` before use."""
     try:
         with _git_in(top) as git:
-            listed = git("ls-files", "-z", "--cached", "--others", "--exclude-standard", stop=stop)
+            asking = "ls-files -z -t --stage --cached --others --exclude-standard"
+            entries = names_in(git(*asking.split(), stop=stop))
     except GitTooSlow:
         raise
     except GitFailed:
-        yield from _everything(top, stop)
-        return
-    # The index may name a file that has gone, or lies behind a link. A forged one may name any.
-    inside = os.path.join(top, "")
+        return list(_everything(top, stop))
+    # An entry is `? NAME` if the file is untracked, and else `TAG MODE HASH STAGE<tab>NAME`.
+    names, repositories = [], set()
+    for entry in entries:
+        name = entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
+        if name[-1] == "/" or (entry[0] != "?" and entry.startswith(_SUBMODULE, 2)):
+            repositories.add(name.rstrip("/"))
+        else:
+            names.append(name)
+    for name, path in inside(top, repositories):
+        if not os.path.islink(path) and os.path.lexists(f"{path}/.git"):
+            names += (f"{name}/{each}" for each in listed(Path(path), stop))
+        else:
+            names.append(name)
+    return names
+
+
+def inside(top: Path, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each with its path. The index may name a file behind a link, and a forged one may name any."""
+    start = os.path.join(top, "")
     is_real = functools.cache(lambda folder: os.path.realpath(folder) == folder)
-    for name in sorted(set(names_in(listed)), key=lambda name: (name.split("/")[:-1], name)):
-        if stop.is_set():
-            return
+    for name in names:
         path = os.path.normpath(os.path.join(top, name))
-        if not (path.startswith(inside) and is_real(os.path.dirname(path))):
-            continue
-        if os.path.islink(path) or os.path.isfile(path):
-            yield path
-        elif os.path.lexists(f"{path}/.git"):  # A submodule, or another repository.
-            yield from walk(Path(path), stop)
+        if path.startswith(start) and is_real(os.path.dirname(path)):
+            yield name, path
 
 
 def children(folder: Path, is_wanted: Callable[[str], bool]) -> list[str]:
@@ -86,5 +109,5 @@ def _everything(top: Path, stop: threading.Event) -> Iterator[str]:
     for parent, folders, files in os.walk(top):
         if stop.is_set():
             return
-        folders[:] = sorted(set(folders) - {".git"})
-        yield from (os.path.join(parent, name) for name in sorted(files))
+        folders[:] = set(folders) - {".git"}
+        yield from (os.path.relpath(os.path.join(parent, name), top) for name in files)
