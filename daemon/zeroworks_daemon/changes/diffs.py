@@ -90,20 +90,20 @@ class _Matcher(difflib.SequenceMatcher[str]):
         blocks: list[difflib.Match] = []
         ends = len(self._old), len(self._new)
         i = j = 0
-        for next_i, next_j in (*_anchors(self._old, self._new), ends):
+        for next_i, next_j, length in (*_anchors(self._old, self._new), (*ends, 0)):
             found = _common(self._old[i:next_i], self._new[j:next_j])
-            for a, b, size in (*found, (next_i - i, next_j - j, int(next_i < ends[0]))):
+            for a, b, size in (*found, (next_i - i, next_j - j, length)):
                 last = blocks[-1] if blocks else None
                 if last and (last.a + last.size, last.b + last.size) == (i + a, j + b):
                     blocks[-1] = difflib.Match(last.a, last.b, last.size + size)
                 elif size:
                     blocks.append(difflib.Match(i + a, j + b, size))
-            i, j = next_i + 1, next_j + 1
+            i, j = next_i + length, next_j + length
         return [*blocks, difflib.Match(*ends, 0)]
 
 
-def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
-    """The longest run of unique lines that stand in the same order on both sides."""
+def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
+    """The most unique lines that stand in the same order on both sides, as blocks of neighbours."""
     in_old, in_new = Counter(old), Counter(new)
     places = {line: j for j, line in enumerate(new) if in_old[line] == in_new[line] == 1}
     tails: list[int] = []
@@ -113,11 +113,14 @@ def _anchors(old: list[str], new: list[str]) -> list[tuple[int, int]]:
             rank = bisect.bisect(tails, j)
             tails[rank : rank + 1] = [j]
             ranked.append((rank, i, j))
-    run: list[tuple[int, int]] = []
+    blocks: list[tuple[int, int, int]] = []
+    wanted = len(tails) - 1
     for rank, i, j in reversed(ranked):
-        if rank == len(tails) - len(run) - 1:
-            run.append((i, j))
-    return run[::-1]
+        if rank == wanted:
+            wanted -= 1
+            is_next_to_it = blocks and blocks[-1][:2] == (i + 1, j + 1)
+            blocks.append((i, j, 1 + (blocks.pop()[2] if is_next_to_it else 0)))
+    return blocks[::-1]
 
 
 def _common(old: list[str], new: list[str]) -> list[tuple[int, int, int]]:
