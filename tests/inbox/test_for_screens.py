@@ -10,6 +10,17 @@ def test_only_sessions_with_something_typed_are_listed_as_having_a_draft(daemon)
     assert daemon.call("draft.list")["sessionIds"] == [f"main/{typed}"]
 
 
+def test_the_list_of_drafts_keeps_up_after_a_restart(daemon):
+    kept, emptied, deleted, late = (daemon.new_session() for _ in range(4))
+    for session_id in (kept, emptied, deleted):
+        daemon.call("draft.set", sessionId=session_id, text="半句话")
+    assert len(daemon.restart().call("draft.list")["sessionIds"]) == 3
+    daemon.call("draft.set", sessionId=emptied, text="")
+    daemon.call("draft.set", sessionId=late, text="more")
+    daemon.call("session.delete", sessionIds=[deleted], confirm=True)
+    assert set(daemon.call("draft.list")["sessionIds"]) == {f"main/{kept}", f"main/{late}"}
+
+
 @pytest.mark.parametrize(
     ("query", "count"),
     {"depl": 1, "depl ": 0, "“the depl": 0, "-depl": 1, "is:any d": 1, "the d": 0}.items(),

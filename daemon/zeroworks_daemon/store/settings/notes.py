@@ -30,12 +30,14 @@ class Note(Generic[T]):
         self._file = SettingsFile(path, shape, inside=home.state)
 
     @staticmethod
-    def each(home: Home, name: str, shape: type[T]) -> Iterator[tuple[SessionKey, T]]:
-        """Every session's note of this name that can be read. It blocks."""
-        for path in (home.state / _SESSIONS).glob(f"*/*/{name}-*.json"):
-            with contextlib.suppress(BadFile):
-                note = SettingsFile(path, shape, inside=home.state).read()
-                yield SessionKey(*path.parent.parts[-2:]), note
+    def each(
+        home: Home, name: str, shape: type[T], keys: Iterable[SessionKey] | None
+    ) -> Iterator[tuple[SessionKey, T]]:
+        """The notes of this name that can be read, of these sessions or of all. It blocks."""
+        for key in Notes(home).keys() if keys is None else keys:
+            for path in _folder(home, key).glob(f"{name}-*.json"):
+                with contextlib.suppress(BadFile):
+                    yield key, SettingsFile(path, shape, inside=home.state).read()
 
     def read(self) -> T:
         return self._file.read()
