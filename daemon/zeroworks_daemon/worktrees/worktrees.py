@@ -97,12 +97,13 @@ class Worktrees:
             raise
 
     async def all(self) -> list[Listed]:
+        users = await self._in_use()
         return [
             Listed(
                 path=str(each.top),
                 branch=each.branch,
                 checkout=str(each.checkout),
-                session_ids=list(map(str, await self._users(each.folder))),
+                session_ids=list(map(str, users.get(each.folder, ()))),
             )
             for each in await asyncio.to_thread(self._on_disk)
         ]
@@ -179,7 +180,7 @@ class Worktrees:
         kept: list[str] = []
         before = await self._in_use()
         yield kept
-        for folder in sorted(before - await self._in_use()):
+        for folder in sorted(before.keys() - await self._in_use() if before else ()):
             if not await self._users(folder) and (worktree := _worktree_in(folder)):
                 try:
                     await self.remove(str(worktree.top), confirmed=False)
@@ -193,13 +194,15 @@ class Worktrees:
             Move(str(worktree.top), str(worktree.checkout)).of(directory) if worktree else directory
         )
 
-    async def _in_use(self) -> set[Path]:
-        """The folders of the worktrees in which sessions work."""
-        if not self._home.worktrees.exists():
-            return set()
-        sessions = map(self._store.sessions.peek, await self._users(self._home.worktrees))
-        directories = (each.working_directory for each in sessions if each)
-        return set(filter(None, map(self._home.worktree_folder, directories)))
+    async def _in_use(self) -> dict[Path, list[SessionKey]]:
+        """The folders of the worktrees in which sessions work, with those sessions."""
+        users: dict[Path, list[SessionKey]] = {}
+        if any(subfolders(self._home.worktrees)):
+            for key in await self._users(self._home.worktrees):
+                session = self._store.sessions.peek(key)
+                if folder := session and self._home.worktree_folder(session.working_directory):
+                    users.setdefault(folder, []).append(key)
+        return users
 
     async def _users(self, folder: Path) -> list[SessionKey]:
         return await self._store.catalog.keys(listing.works_under(str(folder)))
