@@ -15,7 +15,7 @@ from zeroworks_protocol.i18n import _
 
 from ..system import durable
 from ..system.groups import Grouped
-from ..system.tasks import Tasks, paced_chunks, uninterrupted
+from ..system.tasks import Tasks, paced, paced_chunks, uninterrupted
 from ..types import jsontext
 from ..types.base import Json, now_ms
 from ..types.errors import InvalidParams, NotFound, StorageError
@@ -180,7 +180,7 @@ class Folders:
                     each for each, entry in entries.items() if entry and only_if(entry.session)
                 ]
             hidden = await self._hide(handles, await self._record_deletes(handles))
-            for handle in handles:
+            async for handle in paced(handles):
                 self._publisher.drop(handle)
         deleted = {handle.key for handle in handles}
         # Before the journal forgets the delete, so that the next start finishes this too.
