@@ -138,7 +138,7 @@ def test_an_unusable_file_is_refused_by_name_and_nothing_is_stored(daemon):
         "old.doc": (b"\xd0\xcf\x11\xe0" + bytes(600), "not text"),
         "page.xlsx": (b"<html>", "not text"),
         "bomb.docx": (bomb, "unpacks to more than 512 MB"),
-        "western.csv": ("José;Zürich\n".encode("cp1252"), "save it as UTF-8"),
+        "western.csv": ("Müller;Zürich\n".encode("cp1252"), "save it as UTF-8"),
         "files.zip": (samples.archive({"a": [b"a"]}), "not text"),
         "program": (b"\x7fELF\0\0\0", "not an image"),
         "cut.png": (samples.image(400, 400)[:200], "damaged image"),

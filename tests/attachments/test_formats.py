@@ -27,6 +27,21 @@ def test_text_is_decoded_and_its_encoding_is_shown(encoding, rest):
     assert (text, attachment.encoding) == (f"序号,日期\n{rest}", encoding.upper())
 
 
+@pytest.mark.parametrize("rest", ["", "1,2026-01-01,0.25\n" * 3000], ids=["short", "long"])
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("地区,日期,金额", "gbk"),
+        ("地區,日期,金額", "big5"),
+        ("氏名,日付,データ", "shift_jis"),
+        ("이름,날짜,금액", "euc_kr"),
+    ],
+)
+def test_encodings_that_are_valid_as_each_other_are_told_apart(words, encoding, rest):
+    text = f"{rest}{words}\n{rest}"
+    assert read(text.encode(encoding))[0] == text
+
+
 @pytest.mark.parametrize(
     "text",
     ["", "\x1b[31m红\x1b[0m\n" * 9, "a\0b", "a +AGE- ~{ab~}", "a\n" * 200_000 + "中"],

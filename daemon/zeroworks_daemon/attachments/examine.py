@@ -73,7 +73,7 @@ def _text(name: str, content: bytes) -> File:
         raise refused(
             name,
             _(
-                "It is not an image, a PDF, an Office file, or text in Unicode or GBK. "
+                "It is not an image, a PDF, an Office file, or text in a known encoding. "
                 "If it is text in another encoding, save it as UTF-8."
             ),
         )

@@ -141,7 +141,7 @@ def _page(
         return "[It is empty.]" if first == 1 else f"[The file ends at line {first - 1}.]"
     is_garbled = any("\ufffd" in line for line in page.lines)
     return page.text(
-        remark, note, "If this is garbled, give `encoding`, such as big5." * is_garbled
+        remark, note, "If this is garbled, give `encoding`, such as cp1252." * is_garbled
     )
 
 

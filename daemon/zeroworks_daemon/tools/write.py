@@ -129,7 +129,7 @@ def _is_in(encoding: str, content: bytes) -> bool:
 
 def _needs_encoding(name: str, encoding: str, content: bytes) -> ToolError:
     likely = encoding_of(content)
-    advice = "such as big5" if likely in (UTF_8, encoding) else f"which seems to be {likely}"
+    advice = "such as cp1252" if likely in (UTF_8, encoding) else f"which seems to be {likely}"
     return ToolError(f"{name} is not {encoding}. Give its `encoding`, {advice}.")
 
 
