@@ -1,6 +1,8 @@
 """A file is checked when it is attached, and its original can be had again."""
 
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -96,3 +98,20 @@ def test_a_file_that_a_desktop_might_run_is_not_opened(daemon, sent):
     run_turn(daemon, sent, attachments=[{"name": "a.command", "text": "echo"}])
     stored = daemon.call("file.list", sessionId=sent)["files"][-1]
     assert daemon.refused("file.save", sessionId=sent, path=stored["path"]).kind == "bad_file"
+
+
+@pytest.mark.parametrize("ending", ["deleted", "removed from outside", "restart"])
+def test_a_copy_that_was_opened_is_private_and_goes(daemon, sent, ending):
+    [stored] = daemon.call("file.list", sessionId=sent)["files"]
+    opened = (daemon.call("file.save", sessionId=sent, path=stored["path"]) for _ in range(2))
+    [copy] = {Path(each["path"]) for each in opened}
+    assert copy.read_bytes() == GBK and copy.stat().st_mode & 0o777 == 0o400
+    if ending == "deleted":
+        daemon.call("session.delete", sessionIds=[sent], confirm=True)
+    elif ending == "restart":
+        daemon.crash_and_restart()
+    else:
+        daemon.flush()
+        shutil.rmtree(daemon.folder(sent))
+    daemon.flush()
+    assert not copy.exists()

@@ -5,7 +5,6 @@ import codecs
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -14,10 +13,12 @@ from pydantic import Field
 
 from zeroworks_protocol.i18n import _
 
-from ..store import Log
+from ..store import Home, Log
+from ..system import durable
 from ..types import jsontext
 from ..types.base import Record
 from ..types.errors import AlreadyExists, BadFile, NotFound, ZeroWorksError
+from ..types.ids import SessionKey
 from .opening import open_regular, stored_file
 
 _NOT_IN_A_NAME = re.compile(r"[\x00-\x1f]")
@@ -87,12 +88,16 @@ def page_of(file: BinaryIO, offset: int, length: int) -> FilePage:
     )
 
 
-def copy_to_open(folder: Path, named: str, files: list[StoredFile]) -> Path:
+def copy_to_open(home: Home, key: SessionKey, named: str, files: list[StoredFile]) -> Path:
     """Read-only, so that nobody saves work into a temporary folder."""
-    name = _name_of(_existing(folder, named), named, files)
+    source = _existing(home.session_folder(key), named)
+    name = _name_of(source, named, files)
     if Path(name).suffix.lower() not in _ONLY_SHOWN:
         raise BadFile(_("Opening {name} might run it. Save it instead.", name=name))
-    copy = save_copy(folder, named, Path(tempfile.mkdtemp(prefix="zeroworks-")), files)
+    copy = home.opened_copies(key) / source.name / name
+    durable.make_folders(copy.parent, inside=home.root)
+    with open_regular(source) as file:
+        durable.replace_file(copy, file)
     copy.chmod(0o400)
     return copy
 

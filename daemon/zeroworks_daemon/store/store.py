@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from zeroworks_protocol.i18n import _
 
+from ..system import durable
 from ..system.bus import Bus
 from ..system.tasks import Tasks, finish_uninterrupted
 from ..types import limits
@@ -59,7 +60,7 @@ class Store:
         self._handles = handles = Handles(home, catalog)
         self._notes = notes = Notes(home)
         self._outlines = outlines = OutlineCache(home.cache / "outlines")
-        self._dropped: list[SessionKey] = []  # Their cached outlines are still to be erased.
+        self._dropped: list[SessionKey] = []  # What the cache has of them is still to be erased.
         publisher = Publisher(handles, catalog, bus, self._note_drop)
         moves = Moves(home, handles, journal, absences, publisher)
         self._tracker = tracker = Tracker(handles, journal, Examiner(outlines), moves, publisher)
@@ -207,6 +208,9 @@ class Store:
                 dropped, self._dropped = self._dropped, []
                 paths = [f"{self.home.session_path(key)}/{SESSION_FILE}" for key in dropped]
                 await asyncio.to_thread(self._outlines.forget, paths)
+                await asyncio.to_thread(
+                    lambda: durable.purge(*map(self.home.opened_copies, dropped))
+                )
             except (StorageError, sqlite3.Error, OSError) as error:
                 self._has_lost_text = True
                 raise StorageError(

@@ -143,11 +143,12 @@ async def view(call: Call, params: PathRange) -> FilePage:
 @method("file.save")
 async def save(call: Call, params: FileTarget) -> SavedFile:
     """Copy a file out of a session's folder, byte for byte. It overwrites nothing."""
-    folder = call.services.store.sessions.folder(await call.session(params.session_id))
+    home, key = call.services.store.home, await call.session(params.session_id)
     files = (await list_(call, params)).files
     if params.to is None:
-        saved = await asyncio.to_thread(copy_to_open, folder, params.path, files)
+        saved = await asyncio.to_thread(copy_to_open, home, key, params.path, files)
     else:
+        folder = home.session_folder(key)
         saved = await asyncio.to_thread(save_copy, folder, params.path, Path(params.to), files)
     return SavedFile(path=str(saved))
 

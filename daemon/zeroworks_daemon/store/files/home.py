@@ -32,6 +32,7 @@ class Home:
         # Beside the home, since no agent may work inside it.
         self.worktrees = Path(f"{root}-worktrees")
         self._exports = self.state / "exports"
+        self._opened = self.cache / "opened"
         self._workspaces_path = str(self.workspaces)
 
     def workspace_folder(self, slug: str) -> Path:
@@ -46,6 +47,10 @@ class Home:
     def session_path(self, key: SessionKey) -> str:
         """The folder as a string, which is much cheaper when there are thousands."""
         return f"{self._workspaces_path}/{key.workspace}/sessions/{key.id}"
+
+    def opened_copies(self, key: SessionKey) -> Path:
+        """Where its attachments are copied for other programs, until it goes or the next start."""
+        return self._opened / key.workspace / key.id
 
     def worktree_folder(self, directory: str | None) -> Path | None:
         """The folder in `worktrees` that holds this working directory, if there is one."""
@@ -70,6 +75,8 @@ class Home:
             durable.make_folders(self.workspaces, inside=self.root)
         self.hide_from_git()
         self._clear_unfinished_exports()
+        with contextlib.suppress(OSError):
+            durable.purge(self._opened)
         durable.clear_leftovers(self.state)
         durable.clear_leftovers(self.workspaces)
         for slug in self.workspace_slugs():
