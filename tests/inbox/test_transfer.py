@@ -1,5 +1,9 @@
+import fcntl
 import json
 import shutil
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -130,3 +134,21 @@ def test_a_model_writes_the_summary_and_the_folder_alone_carries_on(daemon, make
         contexts.append(model.last.said)
     assert contexts[0] == contexts[1]
     assert "交接：周五到期。" in model.last.text and "Due on Friday." in model.last.text
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It needs file leases.")
+def test_a_killed_batch_leaves_only_the_copy_that_was_used(daemon, original):
+    earlier = transfer(daemon, original)[0]["session"]["id"]
+    batch = [daemon.new_session("one") for _ in range(4)]
+    # Holding its lease makes the daemon wait when it opens the last one's file.
+    write(held := daemon.folder(batch[-1]) / "notes.txt", [b"x"])
+    with open(held) as file, daemon.subscribe() as events, ThreadPoolExecutor() as pool:
+        fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+        fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
+        pool.submit(
+            daemon.connect().call, "session.transfer", sessionIds=batch, toWorkspace="target"
+        )
+        used, _ = (events.wait_for("session.created")["sessionId"] for _ in range(2))
+        daemon.append(used, "mine")
+        daemon.kill()
+    assert set(daemon.start().listed(workspace="target")) == {earlier, used}

@@ -1,18 +1,24 @@
 """Transfers: copies of sessions in another workspace, each with a summary to carry on from."""
 
+import asyncio
+import contextlib
+import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
+from functools import partial
+from pathlib import Path
 
 from pydantic import Field
 
 from zeroworks_protocol.i18n import _
 
-from ..store import Log, NewFolder, Store
+from ..store import Log, NewFolder, Store, facet_is, listing
+from ..system import durable
 from ..system.bus import Bus
 from ..system.tasks import paced
 from ..types import jsontext
-from ..types.base import Json, Record
-from ..types.errors import InvalidParams
+from ..types.base import Json, Record, now_ms
+from ..types.errors import InvalidParams, StorageError
 from ..types.ids import SessionKey, is_folder_name
 from ..types.message import SKILL_SUFFIX, SKILL_TYPE, Message, regularized
 from ..types.session import Session, with_changes
@@ -20,6 +26,8 @@ from . import copy_rules, copying
 from .definitions import Definitions, adopt
 from .handoffs import Handoffs, Summariser
 from .jobs import Meter, for_each
+
+log = logging.getLogger(__name__)
 
 # Craft Agents puts a workspace's id before the slug.
 _SKILL_MENTION = re.compile(r"\[skill:(?:[^\]:\n]+:)?([^\]:\s]+)\]")
@@ -39,6 +47,8 @@ class Transferrer:
         self._store = store
         self._bus = bus
         self._summariser = summariser
+        self._notes = store.home.state / "transfers"  # A `workspace/time` for each one under way.
+        self._last_time = 0
 
     async def run(self, keys: list[SessionKey], target: str, *, dry_run: bool) -> list[Transfer]:
         """Copy all of these or, if one fails, none."""
@@ -64,10 +74,10 @@ class Transferrer:
             summaries[original.key] = await handoffs.line(original)
             meter.advance(0.5)
 
-        async def send(original: Session) -> None:
+        async def send(time: int, original: Session) -> None:
             key = original.key
             lacking = transfers[key].missing_sources
-            copy = await self._send(original, target, directory, lacking, summaries[key])
+            copy = await self._send(original, target, directory, lacking, summaries[key], time)
             is_extract = bool((summaries[key] or {}).get("isExtract"))
             transfers[key] = transfers[key].model_copy(
                 update={"session": copy, "is_extract": is_extract}
@@ -81,13 +91,44 @@ class Transferrer:
                 meter.total = len(originals)
                 # The slow part comes first, so that a failure has little to take back.
                 await for_each(originals, summarise)
-                try:
-                    await for_each(originals, send)
-                except Exception:
-                    copies = [each.session.key for each in transfers.values() if each.session]
-                    await self._store.folders.delete(copies)
-                    raise
+                async with self._all_or_none(target) as time:
+                    await for_each(originals, partial(send, time))
         return [transfers[key] for key in keys]
+
+    async def recover(self) -> None:
+        """Take back the transfers that the last daemon died in."""
+        for note in self._notes.glob("*/[0-9]*"):
+            try:
+                await self._take_back(note)
+            except (OSError, ValueError, StorageError) as error:
+                log.warning("%s is left for the next start: %s", note, error)
+
+    @contextlib.asynccontextmanager
+    async def _all_or_none(self, target: str) -> AsyncIterator[int]:
+        """Gives a time for the copies to be created at, by which they can be found after a crash."""
+        self._last_time = time = max(now_ms(), self._last_time + 1)
+        note = self._notes / target / str(time)
+        await asyncio.to_thread(durable.make_folders, note, inside=self._store.home.root)
+        try:
+            yield time
+        except Exception:
+            await self._take_back(note)
+            raise
+        await asyncio.to_thread(_remove, note)
+
+    async def _take_back(self, note: Path) -> None:
+        """A copy that has been used meanwhile stays."""
+        time = int(note.name)
+
+        def is_unused_copy(session: Session) -> bool:
+            is_copy = "transferredFrom" in (session.model_extra or {})
+            return is_copy and session.created_at == session.last_used_at == time
+
+        recent = await self._store.catalog.keys(
+            facet_is("workspace", note.parent.name), listing.used_since(time)
+        )
+        await self._store.folders.delete(recent, is_unused_copy)
+        await asyncio.to_thread(_remove, note)
 
     async def _check(self, original: Session, target: str) -> Transfer:
         folder = self._store.workspaces.folder(target)
@@ -121,8 +162,11 @@ class Transferrer:
         directory: str | None,
         lacking: list[str],
         summary: Json | None,
+        time: int,
     ) -> Session:
         header = copying.header_after(original) | {
+            "createdAt": time,
+            "lastUsedAt": time,
             "enabledSourceSlugs": [
                 slug for slug in original.enabled_source_slugs if slug not in lacking
             ],
@@ -149,6 +193,11 @@ class Transferrer:
             copying.write(folder, with_changes(overview, header), lines(log), origin, files)
 
         return await copying.create(self._store, original.key, target, fill)
+
+
+def _remove(note: Path) -> None:
+    durable.purge(note)
+    durable.sync_path(note.parent)
 
 
 def _without_undo(line: Json) -> Json:

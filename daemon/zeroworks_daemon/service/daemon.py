@@ -57,6 +57,7 @@ class Daemon:
         server = Server(services)
         await services.store.open()
         await services.changes.recover()
+        await services.transferrer.recover()
         await services.scheduler.mark_interrupted()
         services.search.start()
         services.watcher.start()
