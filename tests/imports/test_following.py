@@ -179,6 +179,14 @@ def test_a_followed_session_continues_with_the_default_model(daemon, model, foll
     assert daemon.listed("model:claude agent:claude") == [followed.id]
 
 
+def test_claude_code_is_one_agent_whether_it_was_followed_or_is_the_engine(daemon, followed):
+    daemon.write_session(own := "260101-own-turn", {"id": own, "engine": "claude"})
+    daemon.flush()
+    for name in ("claude", "claude-code"):
+        assert set(daemon.listed(f"agent:{name}")) == {followed.id, own}
+    assert daemon.call("view.agents")["agents"] == ["claude-code"]
+
+
 def test_a_title_that_changes_beside_the_transcript_arrives(daemon):
     sample = IN_LINES["kimi"]()
     path = write(prepare(sample, daemon.user), sample.records)

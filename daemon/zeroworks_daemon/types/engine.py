@@ -30,6 +30,7 @@ class Engine(Record):
 
     slug: str
     name: str
+    agent: str = Field(description="Sessions with this `agent`, and no other choice, go on in it.")
     command: str
     args: tuple[str, ...]
     modes: tuple[KeptMode, ...] = Field(description="Those that it can be made to keep.")

@@ -91,6 +91,16 @@ def test_compact_from_an_editor_reaches_an_outside_agent(daemon, scripted, acp_e
     assert daemon.contents(name)[0] == "/compact"
 
 
+def test_an_editor_shows_the_agent_that_an_import_goes_on_in(daemon, model, scripted, acp_editor):
+    model.connect(daemon)
+    daemon.write_session(name := "260101-old-talk", {"id": name, "agent": "scripted"})
+    daemon.flush()
+    loaded = acp_editor(daemon).call(
+        "session/load", sessionId=name, cwd=str(daemon.project), mcpServers=[]
+    )
+    assert "@scripted/" in [each["currentValue"] for each in loaded["configOptions"]]
+
+
 def test_a_session_is_listed_and_found_by_its_engine(daemon, scripted):
     plain, session_id = daemon.new_session(engine=None), scripted.session()
     assert (daemon.listed("agent:scripted"), daemon.listed("agent:none")) == ([session_id], [plain])

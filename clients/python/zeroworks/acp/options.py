@@ -44,8 +44,11 @@ def options_of(
         models[f"{key}/"] = each["name"]
         models |= {f"{key}/{m['id']}": f"{each['name']}: {m['id']}" for m in served.get(key, ())}
     default = next((each for each in connections if each["isDefault"]), {})
+    makers = (each["slug"] for each in engines if each["agent"] == session["agent"])
     if session["engine"]:
         model = f"@{session['engine']}/{session['model'] or ''}"
+    elif not session["llmConnection"] and (maker := next(makers, None)):
+        model = f"@{maker}/"
     elif slug := session["llmConnection"] or default.get("slug"):
         own = next((each["model"] for each in connections if each["slug"] == slug), "")
         model = f"{slug}/{session['model'] or own}"

@@ -177,10 +177,8 @@ class Engines:
 
 
 def public(engine: StoredEngine) -> Engine:
-    name, modes = preset_of(engine).name, modes_of(engine)
-    return Engine(
-        slug=engine.slug, name=name, command=engine.command, args=engine.args, modes=modes
-    )
+    preset, own = preset_of(engine), engine.model_dump(include={"slug", "command", "args"})
+    return Engine(name=preset.name, agent=preset.agent, modes=modes_of(engine), **own)
 
 
 def is_maker(engine: StoredEngine, session: Session) -> bool:

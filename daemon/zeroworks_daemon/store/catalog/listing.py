@@ -80,7 +80,10 @@ def made_by(agent: str) -> Where:
     """Or that has it as its engine. `claude` stands for `claude-code` and `claude-ai` too."""
     if not agent:
         return Where("agent = ?", ("",), False)
-    return Where("instr(agent, ?)", (f" {agent.casefold()}-",), False)
+    named = Where("instr(agent, ?)", (f" {agent.casefold()}-",), False)
+    if agent.casefold() == "claude-code":  # As an engine, it is called `claude`.
+        return any_of([named, Where("agent LIKE '% claude-'", (), False)])
+    return named
 
 
 def used_since(time: int) -> Where:
@@ -213,7 +216,8 @@ def statuses_in_use(db: sqlite3.Connection) -> list[str]:
 def agents_in_use(db: sqlite3.Connection) -> list[str]:
     """Each name that `made_by` finds a session for."""
     rows = db.execute("SELECT DISTINCT agent FROM sessions WHERE listed AND agent != ''")
-    return sorted({name for (names,) in rows for name in names[1:-1].split("- ")})
+    found = {name for (names,) in rows for name in names[1:-1].split("- ")}
+    return sorted({"claude-code" if name == "claude" else name for name in found})
 
 
 def _joined(operator: str, conditions: Sequence[Where]) -> Where:
