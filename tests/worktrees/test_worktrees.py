@@ -224,6 +224,16 @@ def test_a_forks_copy_of_work_that_was_since_discarded_counts_as_the_only_one(ag
     assert daemon.refused("worktree.remove", sessionId=child).kind == "not_confirmed"
 
 
+def test_uncommitted_work_that_a_merge_replaces_outlives_the_worktree(agent, daemon):
+    agent.write({"a": "my edit", "notes": "my notes"})
+    child = fork(agent, agent.session())
+    agent.sh(f"cd {top(daemon, child)} && git checkout -q a && rm notes")
+    daemon.call("worktree.merge", sessionId=child)
+    daemon.call("worktree.remove", sessionId=child)
+    kept = Path(f"{daemon.home}-worktrees").glob(".replaced/*/*")
+    assert {each.name: each.read_text() for each in kept} == {"a": "my edit", "notes": "my notes"}
+
+
 def test_after_a_merge_the_worktree_and_its_branch_go_and_the_session_moves_back(agent, daemon):
     session = worker(agent, write("a"), write("__pycache__/a.log"))
     daemon.call("worktree.merge", sessionId=session)

@@ -5,15 +5,18 @@ import filecmp
 import os
 import stat
 import tempfile
+import time
 from pathlib import Path
 
 from ..changes.reversal import is_cut_off
 from ..changes.swaps import Replacement
 from ..changes.versions import Version, differ_in_kind, is_same, version_of
+from ..system import durable
 from ..system.git import GitFailed, names_in, run_git
 from .worktree import Worktree, copy_files
 
 _SIDES = ("ours", "base", "theirs")
+_KEPT_SECONDS = 30 * 24 * 3600
 
 
 class Merge:
@@ -32,6 +35,16 @@ class Merge:
         for name in names:
             self._consider(name)
         self._check_places()
+
+    def keep_replaced(self) -> None:
+        """The checkout's versions may be in no commit, and the base goes with the worktree."""
+        folder, top = self._worktree.folder, self._worktree.checkout
+        kept = folder.parent / ".replaced"
+        durable.purge(*(e for e in kept.glob("*") if e.lstat().st_mtime < time.time() - _KEPT_SECONDS))
+        if names := [os.path.relpath(path, top) for path, each in self.files.items() if each.old]:
+            kept.mkdir(exist_ok=True)
+            prefix = f"{time.strftime('%y%m%d-%H%M%S')}-{folder.name}-"
+            copy_files(names, top, Path(tempfile.mkdtemp(prefix=prefix, dir=kept)))
 
     def finish(self) -> None:
         """Once the files are in the checkout: the next merge starts from here."""

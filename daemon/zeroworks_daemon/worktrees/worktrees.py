@@ -132,6 +132,7 @@ class Worktrees:
                     merge = await asyncio.to_thread(Merge, worktree, Path(spare))
                     if merge.conflicts and not mark_conflicts:
                         raise _conflict(merge.conflicts)
+                    await asyncio.to_thread(merge.keep_replaced)
                     await self._changes.replace(merge.files)
                     await asyncio.to_thread(merge.finish)
                 except ChangedMeanwhile as error:
