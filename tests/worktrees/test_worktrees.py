@@ -226,7 +226,8 @@ def test_a_forks_copy_of_work_that_was_since_discarded_counts_as_the_only_one(ag
 
 def test_uncommitted_work_that_a_merge_replaces_outlives_the_worktree(agent, daemon):
     agent.write({"a": "my edit", "notes": "my notes"})
-    child = fork(agent, agent.session())
+    agent.run(parent := agent.session(), read("a"))
+    child = fork(agent, parent)
     agent.sh(f"cd {top(daemon, child)} && git checkout -q a && rm notes")
     daemon.call("worktree.merge", sessionId=child)
     daemon.call("worktree.remove", sessionId=child)

@@ -40,7 +40,9 @@ class Merge:
         """The checkout's versions may be in no commit, and the base goes with the worktree."""
         folder, top = self._worktree.folder, self._worktree.checkout
         kept = folder.parent / ".replaced"
-        durable.purge(*(e for e in kept.glob("*") if e.lstat().st_mtime < time.time() - _KEPT_SECONDS))
+        durable.purge(
+            *(e for e in kept.glob("*") if e.lstat().st_mtime < time.time() - _KEPT_SECONDS)
+        )
         if names := [os.path.relpath(path, top) for path, each in self.files.items() if each.old]:
             kept.mkdir(exist_ok=True)
             prefix = f"{time.strftime('%y%m%d-%H%M%S')}-{folder.name}-"

@@ -1143,6 +1143,7 @@ export interface Parsed {
 export interface Engine {
   slug: string;
   name: string;
+  agent: string;
   command: string;
   args: string[];
   modes: ("safe" | "ask" | "accept-edits" | "allow-all" | "plan")[];
