@@ -93,8 +93,7 @@ class Search:
                 return Found(found, self._cursors.after(passed) if passed else None, False)
             members = matcher.members(db, filters) if matcher else None
             page = listing.list_page(db, filters, members, limit, cursor, with_archived=True)
-            sessions = map(orjson.loads, page.sessions)
-            found = [hit(each, None, each["lastMessage"] or "") for each in sessions]
+            found = [hit(e, None, orjson.loads(e)["lastMessage"] or "") for e in page.sessions]
             return Found(found, page.next_cursor, False)
 
         found, partial = await self._answer(parse(query), workspace, hits)

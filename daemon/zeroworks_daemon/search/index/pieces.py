@@ -33,9 +33,12 @@ def is_title(source: bytes) -> bool:
     return source.startswith(BETWEEN_TEXTS)
 
 
-def message_at(source: bytes, at: int) -> tuple[str, str, int]:
-    """The id and the text of the message that holds this byte, and the place in that text."""
-    before = source[source.rfind(BETWEEN_TEXTS, 0, at) + 1 : at].decode()
-    ids, texts = split_source(source)
-    position = source.count(BETWEEN_TEXTS, 0, at) - 1
-    return orjson.loads(ids)[position], texts[position].decode(), len(before)
+def message_range(source: bytes, at: int) -> tuple[int, int]:
+    """Of the text that holds this byte."""
+    end = source.find(BETWEEN_TEXTS, at)
+    return source.rfind(BETWEEN_TEXTS, 0, at) + 1, len(source) if end < 0 else end
+
+
+def message_id_at(source: bytes, at: int) -> str:
+    ids: list[str] = orjson.loads(source[: source.find(BETWEEN_TEXTS)])
+    return ids[source.count(BETWEEN_TEXTS, 0, at) - 1]

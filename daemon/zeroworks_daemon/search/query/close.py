@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from tantivy import DocAddress
 
-from ..index.pieces import is_title, message_at
+from ..index.pieces import is_title
 from ..index.snapshot import Snapshot, Wanted
 from ..index.tokens import folded
 from .keywords import Keywords
@@ -69,9 +69,9 @@ class CloseMatches:
         """From the best passage that is not the title."""
         for passage in match.passages:
             if not is_title(passage.source):
-                message_id, text, place = message_at(passage.source, passage.densest_place())
+                place = passage.densest_place()
                 terms = list({each.term for each in passage.occurrences} & self._marked)
-                return Snippets(terms).of(message_id, text, place, place)
+                return Snippets(terms).around(passage.source, place, place)
         return None
 
     def marker(self, title: str) -> Snippets:

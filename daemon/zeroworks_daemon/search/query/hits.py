@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pydantic import Field
 
+from ...store import listing
 from ...types.base import Json, Record
 from ...types.session import Session
 
@@ -38,7 +39,7 @@ class Found(NamedTuple):
 
 
 def hit(
-    session: Json,
+    session: bytes,
     message_id: str | None,
     snippet: str,
     matches: Sequence[tuple[int, int]] = (),
@@ -46,7 +47,7 @@ def hit(
     is_close: bool = False,
 ) -> Json:
     return {
-        "session": session,
+        "session": listing.for_the_wire(session),
         "messageId": message_id,
         "snippet": snippet,
         "matches": matches,

@@ -169,8 +169,7 @@ class Matcher:
         sessions = listing.sessions_by_number(db, page)
         hits = []
         for number in filter(sessions.__contains__, page):
-            session = orjson.loads(sessions[number])
-            title = session["name"] or ""
+            title = listing.title_of(session := sessions[number])
             if isinstance(place := page[number], DocAddress):
                 marker, snippet = snippets, best.get(number)
             else:
@@ -178,6 +177,6 @@ class Matcher:
                     self._close_matches.marker(title),
                     self._close_matches.snippet(place),
                 )
-            snippet = snippet or marker.of(None, title or session["preview"] or "")
+            snippet = snippet or marker.of(None, title or orjson.loads(session)["preview"] or "")
             hits.append(hit(session, *snippet, marker.matches_in(title), number not in exact))
         return hits

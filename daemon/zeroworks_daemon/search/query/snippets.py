@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 import orjson
 
-from ..index.pieces import split_source
+from ..index.pieces import BETWEEN_TEXTS, message_id_at, message_range, split_source
 from .terms import Folded, Span, Term
 
 _BEFORE = 40
 _LENGTH = 160
+# Enough for that and an ellipsis, at four bytes a character.
+_BYTES_BEFORE, _BYTES_AFTER = 4 * (_BEFORE + 2), 4 * (_LENGTH + 2)
 _WEIGHED_TERMS = 4
 _SPACE = re.compile(r"\s")
 
@@ -29,6 +31,8 @@ class Snippets:
 
     def best(self, source: bytes) -> Snippet | None:
         """From the message of a piece that has the rarest term, and the most of the others."""
+        if snippet := self._where_written_plainly(source):
+            return snippet
         ids, texts = split_source(source)
         for position in self._likeliest_first(texts):
             text = texts[position].decode()
@@ -41,21 +45,51 @@ class Snippets:
     def of(self, message_id: str | None, text: str, first: int = 0, last: int = 0) -> Snippet:
         line = excerpt(text, first, last)
         # Without the ellipses, which would be read as full stops.
-        inner, shift = line.strip("…"), len(line) - len(line.lstrip("…"))
-        return Snippet(
-            message_id, line, [(a + shift, b + shift) for a, b in self.matches_in(inner)]
-        )
+        inner = line.lstrip("…")
+        matches = self.matches_in(inner.rstrip("…"))
+        if shift := len(line) - len(inner):
+            matches = [(start + shift, end + shift) for start, end in matches]
+        return Snippet(message_id, line, matches)
+
+    def around(self, source: bytes, first: int, last: int) -> Snippet:
+        """For a range of bytes in a piece. No more of it is decoded than can be shown."""
+        start, end = message_range(source, first)
+        before = source[max(start, first - _BYTES_BEFORE) : first].decode(errors="ignore")
+        head = before + source[first:last].decode()
+        text = head + source[last : min(end, last + _BYTES_AFTER)].decode(errors="ignore")
+        return self.of(message_id_at(source, first), text, len(before), len(head))
 
     def matches_in(self, text: str) -> list[Span]:
         """In order, and none overlaps another."""
         searched = Folded(text)
         merged: list[Span] = []
-        for start, end in sorted(span for term in self._terms for span in searched.spans(term)):
+        for start, end in sorted([span for term in self._terms for span in searched.spans(term)]):
             if merged and start < merged[-1][1]:
                 start, earlier_end = merged.pop()
                 end = max(end, earlier_end)
             merged.append((start, end))
         return merged
+
+    def _where_written_plainly(self, source: bytes) -> Snippet | None:
+        """Mostly one message has the terms just as typed. That needs no folding."""
+        term, (rarest, *others) = self._terms[0], self._written
+        at = source.find(BETWEEN_TEXTS)
+        while (at := source.find(rarest, at + 1)) > 0:
+            after = at + len(rarest)
+            if source[at - 1 : at + 1].isalnum() or (
+                source[after - 1 : after + 1].isalnum() and not term.is_prefix
+            ):
+                continue
+            if others:
+                start, end = message_range(source, at)
+                if any(source.find(each, start, end) < 0 for each in others):
+                    at = end
+                    continue
+            snippet = self.around(source, at, after)
+            # Beyond ASCII, it may yet be inside a longer word.
+            is_marked = any(term.spans(snippet.text)) if others else snippet.matches
+            return snippet if is_marked else None
+        return None
 
     def _likeliest_first(self, texts: list[bytes]) -> Iterator[int]:
         """Messages, likeliest match first. A byte search is far cheaper than folding each one."""

@@ -21,6 +21,7 @@ _AROUND_A_WORD = "\"'`“”‘’()[]{}<>《》「」【】"
 _AFTER_A_WORD = ".,:;!?"
 # Where a part of an identifier ends and the next begins.
 _JOINT = re.compile(r"(?<=[a-z0-9])[A-Z]|(?<=[A-Z])[A-Z][a-z]|(?<=[A-Za-z])\d|(?<=\d)[a-z]")
+_SPACE = re.compile(r"\s")
 
 Span = tuple[int, int]
 
@@ -52,7 +53,7 @@ def terms_of(words: Iterable[Words]) -> list[Term]:
             if not each.is_quoted and any(map(str.isalnum, bare)):
                 text = bare
             if tokens := tuple(spaced(text).split()):
-                is_prefix = each.is_prefix and number == len(texts) and _is_word(tokens[-1])
+                is_prefix = each.is_prefix and number == len(texts) and _is_word(tokens[-1][0])
                 terms.append(Term(tokens, is_prefix, each.is_negated))
     return list(dict.fromkeys(terms))
 
@@ -65,26 +66,29 @@ class Folded:
         self._folded = folded(text)
 
     def spans(self, term: Term) -> Iterator[Span]:
-        tokens = term.tokens
-        for match in _pattern(tokens).finditer(self._folded):
-            start, end = match.span()
-            if term.is_prefix and (rest := WORD.match(self._folded, end - 1)):
+        text, tokens = self._folded, term.tokens
+        may_be_a_part = len(tokens) == 1
+        for start, end in _places(text, tokens[0]) if may_be_a_part else _runs(text, term):
+            if term.is_prefix and (rest := WORD.match(text, end - 1)):
                 end = rest.end()
-            may_be_a_part = len(tokens) == 1
             if self._is_edge(start, may_be_a_part) and self._is_edge(end, may_be_a_part):
-                first = self._place(start)
-                yield first, max(self._place(end), first + 1)
+                yield self._span(start, end)
 
     def occurrences(self, wanted: str) -> Iterator[Span]:
         """Of any folded text, whole words or not."""
-        end = 0
-        while (start := self._folded.find(wanted, end)) >= 0:
-            end, first = start + len(wanted), self._place(start)
-            yield first, max(self._place(end), first + 1)
+        return itertools.starmap(self._span, _places(self._folded, wanted))
+
+    def _span(self, start: int, end: int) -> Span:
+        if len(self._folded) == len(self._text):
+            return start, end
+        first = self._place(start)
+        return first, max(self._place(end), first + 1)
 
     def _is_edge(self, at: int, of_a_part: bool) -> bool:
-        is_inside_a_word = 0 < at < len(self._folded) and _is_word(self._folded[at - 1 : at + 1])
-        return not is_inside_a_word or (of_a_part and self._is_joint(self._place(at)))
+        text = self._folded
+        if at and _is_word(text[at - 1]) and _is_word(text[at : at + 1]):
+            return of_a_part and self._is_joint(self._place(at))
+        return True
 
     def _is_joint(self, at: int) -> bool:
         return bool(_JOINT.match(normalized(self._text[at - 1 : at + 2]), 1))
@@ -108,8 +112,23 @@ class Folded:
         return stop if at else start
 
 
-def _is_word(text: str) -> bool:
-    return bool(WORD.fullmatch(text))
+@functools.lru_cache(maxsize=4096)
+def _is_word(character: str) -> bool:
+    return bool(WORD.match(character))
+
+
+def _places(text: str, wanted: str) -> Iterator[Span]:
+    end = 0
+    while (start := text.find(wanted, end)) >= 0:
+        end = start + len(wanted)
+        yield start, end
+
+
+def _runs(text: str, term: Term) -> Iterator[Span]:
+    """A pattern takes long to compile, and much Chinese text needs none."""
+    if _SPACE.search(text):
+        return map(re.Match.span, _pattern(term.tokens).finditer(text))
+    return _places(text, term.as_written())
 
 
 @functools.lru_cache(maxsize=64)
@@ -117,8 +136,10 @@ def _pattern(tokens: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile(_joined(tokens, r"\s+", r"\s*", re.escape))
 
 
+@functools.lru_cache(maxsize=64)
 def _joined(
     tokens: tuple[str, ...], between_words: str, otherwise: str, escape: Callable[[str], str]
 ) -> str:
-    gaps = (between_words if _is_word(a + b) else otherwise for a, b in itertools.pairwise(tokens))
+    are_words = itertools.pairwise(_is_word(each[0]) for each in tokens)
+    gaps = (between_words if all(both) else otherwise for both in are_words)
     return "".join(map(operator.add, map(escape, tokens), [*gaps, ""]))

@@ -9,6 +9,7 @@ import contextlib
 import logging
 import os
 import sqlite3
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -59,8 +60,9 @@ class Catalog:
         self._written_since_copy: Batch | None = None
         self._held_by_short_id: dict[str, set[SessionKey]] = {}
         self._thread = ThreadPoolExecutor(1, "catalog")
-        self._readers: list[sqlite3.Connection] = []
-        self._reading = asyncio.Semaphore(_READERS)
+        self._readers: list[sqlite3.Connection] = []  # Those that are free.
+        self._readers_lock = threading.Lock()
+        self._reading = ThreadPoolExecutor(_READERS, "reader")
         self._writing = asyncio.Lock()
         self._timer: asyncio.TimerHandle | None = None
         self._tasks = Tasks()
@@ -140,20 +142,11 @@ class Catalog:
             await asyncio.shield(self._write())
         return await self._in_thread(lambda: work(self._db))
 
-    @uninterrupted
     async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Like `query`, for work that only reads: if it is slow, it holds up nothing else."""
         if self._held:
-            await self._write()
-        async with self._reading:
-            db = (pool := self._readers).pop()
-            try:
-                return await asyncio.to_thread(work, db)
-            finally:
-                if pool is self._readers:
-                    pool.append(db)
-                else:  # The file was replaced meanwhile.
-                    await asyncio.to_thread(db.close)
+            await asyncio.shield(self._write())
+        return await asyncio.get_running_loop().run_in_executor(self._reading, self._read, work)
 
     @uninterrupted
     async def erase(self) -> None:
@@ -171,8 +164,9 @@ class Catalog:
                 await self.read(self._write_copy)
                 async with self._writing:
                     opened = await self._in_thread(self._switch_to_copy, late)
-                    outdated = [self._lookups, *self._readers, self._db]
-                    self._db, self._lookups, *self._readers = opened
+                    with self._readers_lock:
+                        outdated = [self._lookups, *self._readers, self._db]
+                        self._db, self._lookups, *self._readers = opened
                 await self._in_thread(lambda: None)  # A query may still be on the old file.
                 await asyncio.to_thread(_close_all, outdated)
             finally:
@@ -182,14 +176,16 @@ class Catalog:
 
     async def release_memory(self) -> None:
         """Each connection keeps up to 2 MB of pages, which the system caches too."""
-        for db in (self._lookups, *self._readers):
-            db.execute("PRAGMA shrink_memory")
+        with self._readers_lock:
+            for db in (self._lookups, *self._readers):
+                db.execute("PRAGMA shrink_memory")
         await self._in_thread(lambda: self._db.execute("PRAGMA shrink_memory").close())
 
     async def close(self) -> None:
         if self._timer:
             self._timer.cancel()
         await self._tasks.join()
+        await asyncio.to_thread(self._reading.shutdown, cancel_futures=True)
         _close_all([self._lookups, *self._readers])
         deserves_seal = False
         with contextlib.suppress(sqlite3.Error):
@@ -202,6 +198,18 @@ class Catalog:
 
     def _in_thread(self, work: Callable[..., T], *args: object) -> asyncio.Future[T]:
         return asyncio.get_running_loop().run_in_executor(self._thread, work, *args)
+
+    def _read(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        with self._readers_lock:
+            db = (pool := self._readers).pop()
+        try:
+            return work(db)
+        finally:
+            with self._readers_lock:
+                pool.append(db)
+                is_outdated = pool is not self._readers  # The file was replaced meanwhile.
+            if is_outdated:
+                db.close()
 
     def _rows(self, columns: str, key_column: str, values: Sequence[object]) -> list[Any]:
         marks = ",".join("?" * len(values))
@@ -247,6 +255,8 @@ class Catalog:
             db.execute("VACUUM INTO CAST(? AS TEXT)", [os.fsencode(self._copy)])
         finally:
             db.execute("PRAGMA query_only = ON")
+        # Or else the rename would write it all out, while lists wait.
+        durable.sync_path(self._copy)
 
     def _switch_to_copy(self, late: Batch) -> list[sqlite3.Connection]:
         with contextlib.closing(sqlite3.connect(self._copy, isolation_level=None)) as copy:

@@ -5,6 +5,7 @@ for the interpreter lock again.
 """
 
 import itertools
+import re
 import sqlite3
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
@@ -24,6 +25,8 @@ _NEWEST_FIRST = "ORDER BY last_used DESC, id DESC, workspace DESC"
 _AMONG = "number IN (SELECT value FROM json_each(?))"
 # Up to here, looking sessions up one by one is quicker than going through all of them.
 _FEW = 1000
+# Only the id and two times come before it in a session.
+_NAME = re.compile(rb',"name":(null|"(?:[^"\\]++|\\.)*+")')
 
 
 class Where(NamedTuple):
@@ -180,6 +183,12 @@ def for_the_wire(session: bytes) -> Session | orjson.Fragment:
     if b'"damage":[{' in session:
         return Session.model_validate_json(session, by_name=False)
     return orjson.Fragment(session)
+
+
+def title_of(session: bytes) -> str:
+    """Without parsing all of it."""
+    name = _NAME.search(session)
+    return (name and orjson.loads(name[1])) or ""
 
 
 def versions(db: sqlite3.Connection, low: int, high: int) -> list[tuple[int, int, int]]:
