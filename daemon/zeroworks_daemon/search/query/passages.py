@@ -3,10 +3,12 @@
 Many pieces are read for one query, so the work is left to searches for bytes.
 """
 
+import bisect
 import itertools
 import string
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..index.pieces import BETWEEN_TEXTS
@@ -40,11 +42,14 @@ class Passage(NamedTuple):
     def densest_place(self) -> int:
         """Where a snippet should begin, to show the most."""
 
-        def shown(first: Occurrence) -> float:
-            near = (each for each in self.occurrences if 0 <= each.at - first.at < _SNIPPET_BYTES)
-            return sum({each.keyword: each.weight for each in near}.values())
+        places = [each.at for each in self.occurrences]
+        weights = [(each.keyword, each.weight) for each in self.occurrences]
 
-        return max(self.occurrences, key=shown).at
+        def shown(first: int) -> float:
+            stop = bisect.bisect_left(places, places[first] + _SNIPPET_BYTES)
+            return sum(dict(weights[first:stop]).values())
+
+        return places[max(range(len(places)), key=shown)]
 
 
 class _Needle(NamedTuple):
@@ -61,7 +66,7 @@ class Passages:
 
     def of(self, source: bytes) -> list[Passage]:
         passages = defaultdict[tuple[int, int], list[Occurrence]](list)
-        for each in sorted(self._occurrences(source)):
+        for each in sorted(self._occurrences(source), key=attrgetter("at")):
             message = source.rfind(BETWEEN_TEXTS, 0, each.at)
             passages[message, (each.at - message) // _PASSAGE_BYTES].append(each)
         return [Passage(_score(each), each, source) for each in passages.values()]

@@ -1,5 +1,6 @@
 """Snippets: the words around a match, and where in them each match is."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -27,7 +28,10 @@ class Snippets:
     def __init__(self, terms: list[Term]) -> None:
         """The first term is the rarest."""
         self._terms = terms
-        self._written = [term.as_written().encode() for term in terms[:_WEIGHED_TERMS]]
+
+    @functools.cached_property
+    def _written(self) -> list[bytes]:
+        return [term.as_written().encode() for term in self._terms[:_WEIGHED_TERMS]]
 
     def best(self, source: bytes) -> Snippet | None:
         """From the message of a piece that has the rarest term, and the most of the others."""
@@ -61,9 +65,8 @@ class Snippets:
 
     def matches_in(self, text: str) -> list[Span]:
         """In order, and none overlaps another."""
-        searched = Folded(text)
         merged: list[Span] = []
-        for start, end in sorted([span for term in self._terms for span in searched.spans(term)]):
+        for start, end in Folded(text).spans_of_all(self._terms):
             if merged and start < merged[-1][1]:
                 start, earlier_end = merged.pop()
                 end = max(end, earlier_end)

@@ -74,6 +74,14 @@ class Folded:
             if self._is_edge(start, may_be_a_part) and self._is_edge(end, may_be_a_part):
                 yield self._span(start, end)
 
+    def spans_of_all(self, terms: list[Term]) -> list[Span]:
+        """In order."""
+        found: list[Span] = []
+        for term in terms:
+            if term.tokens[-1] in self._folded:
+                found += self.spans(term)
+        return sorted(found)
+
     def occurrences(self, wanted: str) -> Iterator[Span]:
         """Of any folded text, whole words or not."""
         return itertools.starmap(self._span, _places(self._folded, wanted))
