@@ -136,14 +136,8 @@ class Catalog:
         """Say that a row has lost text, which the next `erase` is to leave no trace of."""
         self._removals += 1
 
-    async def query(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Run SQL in the catalog's thread, on rows that are up to date."""
-        if self._held:
-            await asyncio.shield(self._write())
-        return await self._in_thread(lambda: work(self._db))
-
     async def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Like `query`, for work that only reads: if it is slow, it holds up nothing else."""
+        """Run SQL in a thread, on rows that are up to date. If slow, it holds up nothing else."""
         if self._held:
             await asyncio.shield(self._write())
         return await asyncio.get_running_loop().run_in_executor(self._reading, self._read, work)
@@ -157,7 +151,10 @@ class Catalog:
         """
         removals = self._removals
         if removals and self._path.exists():
-            await self.query(lambda db: db.execute("DELETE FROM tallies WHERE count = 0"))
+            await self._write()
+            await self._in_thread(self._db.executescript, "DELETE FROM tallies WHERE count = 0")
+            # If SQLite closed it last, all connections would wait while the system frees it.
+            old_file = await asyncio.to_thread(os.open, self._path, os.O_RDONLY)
             late: Batch = {}
             self._written_since_copy = late
             try:
@@ -167,10 +164,10 @@ class Catalog:
                     with self._readers_lock:
                         outdated = [self._lookups, *self._readers, self._db]
                         self._db, self._lookups, *self._readers = opened
-                await self._in_thread(lambda: None)  # A query may still be on the old file.
-                await asyncio.to_thread(_close_all, outdated)
+                await self._in_thread(_close_all, outdated)
             finally:
                 self._written_since_copy = None
+                await asyncio.to_thread(os.close, old_file)
                 await asyncio.to_thread(durable.purge, self._copy)
         self._removals -= removals
 
@@ -187,10 +184,11 @@ class Catalog:
         await self._tasks.join()
         await asyncio.to_thread(self._reading.shutdown, cancel_futures=True)
         _close_all([self._lookups, *self._readers])
+        await self._write()
         deserves_seal = False
         with contextlib.suppress(sqlite3.Error):
-            deserves_seal = not self._removals and await self.query(is_sound)
-        await self.query(lambda db: db.close())
+            deserves_seal = not self._removals and await self._in_thread(is_sound, self._db)
+        await self._in_thread(self._db.close)
         self._thread.shutdown()
         if deserves_seal:
             with contextlib.suppress(OSError):

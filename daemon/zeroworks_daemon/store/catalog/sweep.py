@@ -47,7 +47,7 @@ async def stale_sessions(home: Home, catalog: Catalog, only: str | None = None) 
         return {row[0] for row in db.execute("SELECT DISTINCT workspace FROM tallies WHERE count")}
 
     stale: list[SessionKey] = []
-    for slug in {only} if only else await catalog.query(workspaces) | set(home.workspace_slugs()):
+    for slug in {only} if only else await catalog.read(workspaces) | set(home.workspace_slugs()):
         stamps = await _stamps(catalog, slug)
         stale += await asyncio.to_thread(_differences, home, slug, stamps)
     return stale
@@ -55,7 +55,7 @@ async def stale_sessions(home: Home, catalog: Catalog, only: str | None = None) 
 
 async def _stamps(catalog: Catalog, slug: str) -> bytes:
     query = "SELECT CAST(json_group_object(id, stamp) AS BLOB) FROM sessions WHERE workspace = ?"
-    stamps: bytes = await catalog.query(lambda db: db.execute(query, [slug]).fetchone()[0])
+    stamps: bytes = await catalog.read(lambda db: db.execute(query, [slug]).fetchone()[0])
     return stamps
 
 
