@@ -12,6 +12,7 @@ from unittest import mock
 import pytest
 
 from tests.bench.torture import torture
+from tests.imports.recordings import Claude
 from tests.store.support import holders, saved_contents, unsaved
 from tests.support.daemon import PATIENCE, eventually
 from zeroworks import DaemonUnavailable, RpcError
@@ -132,6 +133,35 @@ def test_each_fsync_comes_before_what_relies_on_it(daemon):
 
 
 @needs_strace
+def test_sessions_that_are_imported_together_are_synced_before_they_appear(daemon):
+    for number in range(25):
+        made = Claude(f"session-{number}")
+        made.turn(f"Question {number}", "Answer")
+        made.write(daemon.project / f"{number}.jsonl")
+    with traced(daemon, "-e", "trace=write,syncfs,fsync,/^rename") as output:
+        daemon.call("session.import", path=str(daemon.project))
+
+    trace = output.read_text()
+    renames = re.findall(r'(?m)^(\d+) +rename\w*\(.*state/(\.zw-tmp-\w+)".*/sessions/', trace)
+    assert len(renames) == 25
+    for thread, staging in renames:
+        own = "\n".join(re.findall(rf"(?m)^{thread} .*", trace))
+        after_writing = own[own.rindex(f"{staging}/session.jsonl") :]
+        assert_in_order(after_writing, r"syncfs\(", rf'{staging}"', r"fsync\(\d+<[^>]*/sessions>")
+
+
+def test_without_syncfs_each_file_and_folder_is_synced(monkeypatch, tmp_path):
+    synced = set()
+    monkeypatch.setattr(durable, "_SYNCFS", None)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: synced.add(os.fstat(descriptor).st_ino))
+    with durable.synced_together(tmp_path) as folders:
+        (tmp_path / "new/attachments").mkdir(parents=True)
+        (tmp_path / "new/attachments/a.png").touch()
+        folders.append(tmp_path / "new")
+    assert synced >= {path.stat().st_ino for path in tmp_path.rglob("*")}
+
+
+@needs_strace
 @pytest.mark.cold
 def test_a_kill_at_any_step_of_a_save_leaves_a_whole_file_and_loses_nothing(daemon):
     session_id = daemon.new_session("before")
@@ -214,6 +244,37 @@ def test_a_kill_during_a_batch_delete_leaves_none_and_no_trace(daemon, renames):
 
     assert holders(daemon.start(), "zqxdoomed") == []
     assert daemon.listed() == os.listdir(daemon.folder(kept).parent) == [kept]
+
+
+@needs_strace
+@pytest.mark.parametrize(
+    ("calls", "file"), [("pwrite64", "new"), ("/^unlink", "db-shm"), ("/^rename", "new")]
+)
+def test_a_kill_while_the_catalog_is_replaced_loses_no_row_and_keeps_no_trace(daemon, calls, file):
+    doomed, kept = daemon.new_session("zqxdoomed"), daemon.new_session("kept")
+    daemon.flush()
+    only = ("-P", daemon.home / f"cache/catalog.{file}")
+    with traced(daemon, "-e", f"inject={calls}:signal=KILL", *only):
+        daemon.call("session.update", sessionIds=[kept], isFlagged=True)
+        daemon.call("session.delete", sessionIds=[doomed], confirm=True)
+        with pytest.raises(DaemonUnavailable):
+            daemon.flush()
+    assert daemon.process.wait(PATIENCE) == -9
+
+    assert holders(daemon.start(), "zqxdoomed") == []
+    assert daemon.listed() == daemon.listed("is:flagged") == [kept]
+
+
+@needs_strace
+def test_an_erasure_that_finds_no_room_says_so_and_is_made_up_for(daemon):
+    doomed, kept = daemon.new_session("zqxdoomed"), daemon.new_session("kept")
+    daemon.flush()
+    only = ("-P", daemon.home / "cache/catalog.new")
+    with traced(daemon, "-e", "inject=pwrite64:error=ENOSPC", *only):
+        daemon.call("session.delete", sessionIds=[doomed], confirm=True)
+        assert "disk is full" in str(daemon.refused("daemon.flush"))
+        assert daemon.listed() == [kept]
+    assert holders(daemon, "zqxdoomed") == []
 
 
 @needs_strace

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import errno
+import functools
 import itertools
 import logging
 import os
@@ -41,11 +42,11 @@ log = logging.getLogger(__name__)
 class NewFolder:
     """A session's folder while it is still hidden. Its methods block."""
 
-    def __init__(self, path: Path, key: SessionKey) -> None:
+    def __init__(self, path: Path, key: SessionKey, *, is_synced_later: bool = False) -> None:
         self.path = path
         self.key = key
         self.outline: Outline | None = None
-        self.syncs_later: contextlib.ExitStack | None = None  # Or else its file is synced at once.
+        self._new_file = functools.partial(durable.new_file, is_synced_later=is_synced_later)
 
     def write_session(
         self, header: Json, lines: Iterable[bytes] = (), *, after: tuple[Log, int] | None = None
@@ -56,9 +57,7 @@ class NewFolder:
         """
         stored = {name: value for name, value in header.items() if name not in LIVE_FIELDS}
         first = {"id": self.key.id} | stored | {"id": self.key.id}
-        with contextlib.ExitStack() as at_once:
-            syncing = self.syncs_later or at_once
-            file = syncing.enter_context(durable.new_file(self.path / SESSION_FILE))
+        with self._new_file(self.path / SESSION_FILE) as file:
             file.write(jsontext.dump_stored(first) + b"\n")
             if after:
                 messages, count = after
@@ -67,7 +66,6 @@ class NewFolder:
                 lines = itertools.chain(messages.lines(copied, count), lines)
             for line in lines:
                 file.write(line + b"\n")
-            file.flush()
         if after and copied:
             with open(self.path / SESSION_FILE, "rb") as file:
                 self.outline = scan_rest(file, earlier, copied)
@@ -75,7 +73,7 @@ class NewFolder:
     def add_file(self, relative: str, content: bytes | BinaryIO) -> None:
         target = path_inside(self.path, relative)
         target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with durable.new_file(target) as file:
+        with self._new_file(target) as file:
             durable.fill(file, content)
 
 
@@ -236,50 +234,52 @@ class Folders:
         return {keys[path] for path in hidden}
 
     def _build_many(self, jobs: list[tuple[Handle, _Fill]]) -> list[Findings | Exception | None]:
-        """All are written before any is synced, so that the syncs share most of their work."""
-        staged: dict[Handle, contextlib.ExitStack] = {}
+        """Staged in `state/`: the watcher goes through all its watches for a rename in its sight."""
+        stagings = {handle: durable.temporary_path(self._home.state) for handle, _fill in jobs}
         results: dict[Handle, Findings | Exception | None] = {}
-        for handle, fill in jobs:
-            try:
-                with contextlib.ExitStack() as stack:
-                    # The watcher goes through all its watches for each rename in its sight.
-                    is_near = handle.key.workspace not in self._on_other_drives
-                    folder = self._stage(handle.key, stack, self._home.state if is_near else None)
-                    folder.syncs_later = stack
-                    fill(folder)
-                    staged[handle] = stack.pop_all()
-            except Exception as error:
-                results[handle] = error
-        for handle, fill in jobs:
-            try:
-                if handle in staged:
-                    self._finish(handle.key, staged[handle], fill)
-                    results[handle] = self._tracker.examine(handle, None)
-            except Exception as error:
-                results[handle] = error
-        for parent in {os.path.dirname(handle.folder) for handle in staged}:
+        try:
+            with durable.synced_together(self._home.state) as filled:
+                for handle, fill in jobs:
+                    try:
+                        if handle.key.workspace not in self._on_other_drives:
+                            stagings[handle].mkdir(mode=0o700)
+                            fill(NewFolder(stagings[handle], handle.key, is_synced_later=True))
+                            filled.append(stagings[handle])
+                    except Exception as error:
+                        results[handle] = error
+            for handle, fill in jobs:
+                try:
+                    if handle not in results:
+                        self._finish(handle.key, stagings[handle], fill)
+                        del stagings[handle]
+                        results[handle] = self._tracker.examine(handle, None)
+                except Exception as error:
+                    results[handle] = error
+        finally:
+            durable.purge(*stagings.values())
+        for parent in {os.path.dirname(handle.folder) for handle, _fill in jobs}:
             with contextlib.suppress(FileNotFoundError):  # Its workspace has just been deleted.
                 durable.sync_path(Path(parent))
         return [results[handle] for handle, _fill in jobs]
 
-    def _finish(self, key: SessionKey, staged: contextlib.ExitStack, fill: _Fill) -> None:
-        try:
-            staged.close()
-        except OSError as error:
-            if error.errno != errno.EXDEV:
-                raise
-            self._on_other_drives.add(key.workspace)
-            self._build(key, fill)
+    def _finish(self, key: SessionKey, staging: Path, fill: _Fill) -> None:
+        if key.workspace not in self._on_other_drives:
+            try:
+                os.rename(staging, self._place_for(key))
+                return
+            except OSError as error:
+                if error.errno != errno.EXDEV:
+                    raise
+                self._on_other_drives.add(key.workspace)
+        durable.purge(staging)
+        self._build(key, fill)
 
     def _build(self, key: SessionKey, fill: _Fill) -> Outline | None:
-        with contextlib.ExitStack() as stack:
-            fill(folder := self._stage(key, stack))
+        with durable.staged_folder(self._place_for(key)) as staging:
+            fill(folder := NewFolder(staging, key))
         return folder.outline
 
-    def _stage(
-        self, key: SessionKey, stack: contextlib.ExitStack, elsewhere: Path | None = None
-    ) -> NewFolder:
-        """The folder appears when the stack is closed."""
+    def _place_for(self, key: SessionKey) -> Path:
         final = self._home.session_folder(key)
         try:
             if not os.path.isdir(final.parent):
@@ -288,8 +288,7 @@ class Folders:
             raise NotFound(
                 _("The workspace {workspace!r} no longer exists.", workspace=key.workspace)
             ) from None
-        staging = stack.enter_context(durable.staged_folder(final, elsewhere=elsewhere))
-        return NewFolder(staging, key)
+        return final
 
 
 def path_inside(folder: Path, relative: str) -> Path:

@@ -41,6 +41,7 @@ class Handle:
         self.pending = Pending()
         self.outline: Outline | None = None
         self.entry: Entry | None = None  # Its row of the catalog, once that has been fetched.
+        self.is_fetched = False  # Then no entry means that the catalog has none.
         self.activity: Activity | None = None
         self.failure: StorageError | None = None  # Why the last save did not happen.
         self.failures = 0  # In a row.
@@ -68,8 +69,8 @@ class Handles:
         return handle
 
     def entry(self, handle: Handle) -> Entry | None:
-        if handle.entry is None and not handle.is_gone:
-            handle.entry = self._catalog.get(handle.key)
+        if not handle.is_fetched:
+            self.fetch_entries([handle])
         return handle.entry
 
     def existing_entry(self, handle: Handle) -> Entry:
@@ -79,13 +80,13 @@ class Handles:
 
     def fetch_entries(self, handles: Sequence[Handle]) -> None:
         """Like `entry`, with one query for many."""
-        if lacking := [each for each in handles if each.entry is None and not each.is_gone]:
+        if lacking := [each for each in handles if not each.is_fetched]:
             entries = self._catalog.get_all([each.key for each in lacking])
             for handle in lacking:
-                handle.entry = entries.get(handle.key)
+                handle.entry, handle.is_fetched = entries.get(handle.key), True
 
     def set_entry(self, handle: Handle, entry: Entry) -> None:
-        handle.entry = entry
+        handle.entry, handle.is_fetched = entry, True
         self._catalog.put(entry)
 
     def set_activity(self, handle: Handle, activity: Activity | None) -> None:
@@ -132,7 +133,7 @@ class Handles:
 
     def retire(self, handle: Handle) -> None:
         """The session is gone. If its name comes back, that is another session."""
-        handle.is_gone, handle.entry = True, None
+        handle.is_gone, handle.entry, handle.is_fetched = True, None, True
         self._forget_outline(handle)
         self.unsaved.discard(handle)
         self._busy.discard(handle)

@@ -1,11 +1,12 @@
 """Writing files so that a crash or power loss leaves the old bytes or the new, never a mix."""
 
 import contextlib
+import ctypes
 import errno
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,6 +16,7 @@ from .fingerprints import mark_as_ours
 TEMPORARY_PREFIX = ".zw-tmp-"
 # How SMB, NFS and FUSE volumes refuse F_FULLFSYNC.
 _UNSUPPORTED = {errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY, errno.ENOSYS}
+_SYNCFS = getattr(ctypes.CDLL(None), "syncfs", None)  # Only Linux has it.
 
 
 def temporary_path(folder: Path) -> Path:
@@ -33,10 +35,10 @@ def sync(descriptor: int) -> None:
     os.fsync(descriptor)
 
 
-def sync_path(path: Path) -> None:
+def sync_path(path: Path, how: Callable[[int], None] = sync) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        sync(descriptor)
+        how(descriptor)
     finally:
         os.close(descriptor)
 
@@ -46,13 +48,33 @@ def open_privately(name: str, flags: int) -> int:
 
 
 @contextlib.contextmanager
-def new_file(path: Path) -> Iterator[BinaryIO]:
+def new_file(path: Path, *, is_synced_later: bool = False) -> Iterator[BinaryIO]:
     """A private file that is synced when the block ends. Its folder is the caller's to sync."""
     with open(path, "xb", opener=open_privately) as file:
         yield file
         file.flush()
         mark_as_ours(file.fileno())
-        sync(file.fileno())
+        if not is_synced_later:
+            sync(file.fileno())
+
+
+@contextlib.contextmanager
+def synced_together(parent: Path) -> Iterator[list[Path]]:
+    """Yields a list for new folders in `parent`. All that is in them is synced when the block ends.
+
+    The drive is flushed once, where a sync of each file and folder would flush it each time.
+    """
+    folders: list[Path] = []
+    descriptor = os.open(parent, os.O_RDONLY)  # `syncfs` reports the errors from now on.
+    try:
+        yield folders
+        if _SYNCFS and _SYNCFS(descriptor) == 0:
+            return
+        for path in (path for each in folders for path in (*each.rglob("*"), each)):
+            sync_path(path, os.fsync)
+        sync(descriptor)
+    finally:
+        os.close(descriptor)
 
 
 def fill(file: BinaryIO, content: bytes | BinaryIO) -> None:
@@ -84,12 +106,9 @@ def make_folders(folder: Path, *, inside: Path) -> None:
 
 
 @contextlib.contextmanager
-def staged_folder(final: Path, *, elsewhere: Path | None = None) -> Iterator[Path]:
-    """A hidden folder to fill with synced files. It appears whole under its name, or not at all.
-
-    If it is staged `elsewhere`, the caller syncs its new parent, which many can share.
-    """
-    staging = temporary_path(elsewhere or final.parent)
+def staged_folder(final: Path) -> Iterator[Path]:
+    """A hidden folder to fill with synced files. It appears whole under its name, or not at all."""
+    staging = temporary_path(final.parent)
     staging.mkdir(mode=0o700)
     try:
         yield staging
@@ -99,8 +118,7 @@ def staged_folder(final: Path, *, elsewhere: Path | None = None) -> Iterator[Pat
     except BaseException:
         purge(staging)
         raise
-    if not elsewhere:
-        sync_path(final.parent)
+    sync_path(final.parent)
 
 
 def rename_away(paths: list[Path]) -> dict[Path, Path]:
