@@ -29,7 +29,7 @@ from tests.support.daemon import jsonl
 PORT = 8750
 LINES = 7
 SEARCHES = 15
-KINDS = ("rare word", "common word", "Chinese word")
+KINDS = ("word of one session", "rare word", "common word", "Chinese word")
 ALL_KINDS = "include_one_shot=true&include_automated=true"
 LARGE_BYTES = 100 * 2**20
 WORDS = (f"zebra{letters}" for letters in map("".join, itertools.product("bcdfg", repeat=4)))
@@ -133,6 +133,9 @@ def run(options):
         corpus = Corpus(options.sessions, options.seed)
         drawn = queries.draw(corpus, SEARCHES, options.seed)
         folder, ordinary, large = write_history(daemon.user, corpus)
+        drawn["word of one session"] = unique = list(itertools.islice(WORDS, SEARCHES))
+        for path, word in zip(sorted(folder.rglob("*.jsonl")), unique, strict=False):
+            append_reply(path, word)
         append_reply(large, last := next(WORDS))
         aside = large.rename(daemon.user / "large")  # It joins each import when that is done.
         count, files = sum(1 for _ in folder.rglob("*.jsonl")), (ordinary, [large] * LINES)

@@ -93,6 +93,13 @@ def test_a_close_title_is_marked(daemon):
     assert hit["messageId"] is None
 
 
+def test_each_kind_of_typo_is_corrected_at_either_end_too(daemon):
+    right = daemon.new_session("latency")
+    daemon.flush()
+    typos = "altency latenyc atency latenc latncy xlatency latencyx ratency latencx latincy"
+    assert [each for each in typos.split() if ranked(daemon, each) != [(right, True)]] == []
+
+
 def test_a_typo_that_a_session_has_too_is_still_corrected(daemon):
     right, wrong = daemon.new_session("latency"), daemon.new_session("latnecy")
     assert ranked(daemon, "latnecy") == [(wrong, False), (right, True)]

@@ -123,6 +123,30 @@ def test_a_hit_names_its_message_and_marks_each_match(daemon):
     assert marked(hit["snippet"], hit["matches"]) == ["ＡｕｔｈProvider"]
 
 
+@pytest.mark.parametrize(
+    ("query", "decoy", "wanted"),
+    [
+        ("cat", "a category, and a bobcat", "the cat"),
+        ("caf", "un café", "le caf"),
+        ("дом кот", "дома кот", "дом, кот"),
+        ("cat dog", "only a cat", "a dog and a cat"),
+        ("计划", "设计，划分", "😀" * 200 + "计划" + "😀" * 200),
+    ],
+)
+def test_a_snippet_comes_from_the_message_that_really_matches(daemon, query, decoy, wanted):
+    ids = daemon.append(daemon.new_session(), decoy, wanted, "what came after")
+    (hit,) = daemon.hits(query)
+    assert hit["messageId"] == ids[1]
+    assert set(marked(hit["snippet"], hit["matches"])) == set(query.split())
+    assert hit["snippet"] == wanted or hit["snippet"] == f"…{wanted[160:320]}…"
+
+
+def test_the_first_letter_of_a_title_finds_a_snippet_too(daemon):
+    ids = daemon.append(daemon.new_session(name="Roadmap"), "nothing", "the release")
+    (hit,) = daemon.hits("r*")
+    assert (hit["messageId"], marked(hit["snippet"], hit["matches"])) == (ids[1], ["release"])
+
+
 def test_a_hit_in_the_title_alone_shows_the_title(daemon):
     only_title = daemon.new_session("unrelated", name="Roadmap")
     daemon.flush()

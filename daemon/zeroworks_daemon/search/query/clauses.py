@@ -12,7 +12,7 @@ from .terms import Term
 # Far above any score from BM25.
 _TITLE_SCORE = 200.0
 _WORKSPACE_SCORE = 0.001
-_LONGEST_PREFIX = 200
+_SHORT_PREFIX, _LONGEST_PREFIX = 2, 200
 
 
 class Clause:
@@ -23,6 +23,13 @@ class Clause:
         self.workspaces = workspaces
         self.in_body = matching(term, BODY)
         self.in_title = matching(term, TITLE)
+
+    def to_quote(self) -> Query:
+        """The pieces to look in for a snippet, if it is the title that matched."""
+        if self.term.is_prefix and len("".join(self.term.tokens)) <= _SHORT_PREFIX:
+            # Finding all the words that begin so is slow, and nearly any piece has one.
+            return Query.all_query().and_must_not_match(self.in_title)
+        return self.in_body
 
     def anywhere(self) -> Query:
         places = [self.in_body, Query.const_score_query(self.in_title, _TITLE_SCORE)]

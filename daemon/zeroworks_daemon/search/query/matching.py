@@ -163,7 +163,7 @@ class Matcher:
         are_titles = self._snapshot.are_titles(list(exact.values()))
         by_title = list(itertools.compress(exact, are_titles))
         pieces = {number: address for number, address in exact.items() if number not in by_title}
-        pieces |= self._snapshot.best_pieces([each.in_body for each in clauses], by_title)
+        pieces |= self._snapshot.best_pieces([each.to_quote() for each in clauses], by_title)
         sources = self._snapshot.sources(list(pieces.values()))
         best = dict(zip(pieces, map(snippets.best, sources), strict=True))
         sessions = listing.sessions_by_number(db, page)

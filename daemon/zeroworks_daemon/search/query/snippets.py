@@ -38,12 +38,11 @@ class Snippets:
         if snippet := self._where_written_plainly(source):
             return snippet
         ids, texts = split_source(source)
-        for position in self._likeliest_first(texts):
-            text = texts[position].decode()
-            searched = Folded(text)
-            for term in self._terms:
-                if span := next(searched.spans(term), None):
-                    return self.of(orjson.loads(ids)[position], text, *span)
+        read = functools.cache(lambda position: Folded(texts[position].decode()))
+        for term in self._terms:
+            for position in self._likeliest_first(texts):
+                if span := next(read(position).spans(term), None):
+                    return self.of(orjson.loads(ids)[position], texts[position].decode(), *span)
         return None
 
     def of(self, message_id: str | None, text: str, first: int = 0, last: int = 0) -> Snippet:
