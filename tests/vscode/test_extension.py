@@ -118,6 +118,26 @@ def test_an_unsaved_file_and_its_problems_are_sent_and_the_reply_is_only_text(ag
     assert r"oops{\"a\": 1}" in asked and "设置.json:1:1: error: " in asked
 
 
+def test_a_file_that_the_editor_garbles_reaches_the_model_as_it_is(agent, model, code):
+    agent.write({"a.csv": "地区,金额\n华南,800\n".encode("gbk")})
+    window = code()
+    window.open_file("a.csv")
+    window.run("Zero Works: Ask about this file")
+    expect(window.talk.view).to_contain_text("Read as GB18030")
+    window.talk.send("Sum it.")
+    expect(window.talk.replies).to_contain_text("OK.")
+    assert "华南,800" in model.last.text
+
+
+def test_the_menu_of_approvals_shows_commands_as_they_are(agent, code):
+    for command in ("touch $(trash)", "touch b"):
+        call = ("shell", {"command": command})
+        agent.begin(agent.session("ask"), call).wait_for("approval.requested")
+    window = code()
+    window.status_bar.get_by_text("2 approvals wait").click()
+    expect(window.page.locator(".quick-input-list")).to_contain_text("touch $(trash)")
+
+
 def test_the_list_has_this_project_first_and_is_live(agent, daemon, model, code):
     first, _ = named(daemon, "Invoices", "Login")
     away = daemon.new_session("Where to?", name="Trip", workingDirectory=str(daemon.user))

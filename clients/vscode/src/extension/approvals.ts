@@ -32,7 +32,7 @@ export class Approvals {
 
   async reviewOne(): Promise<void> {
     if (!this.waiting.length) return inform(t("Nothing needs you"));
-    const items = this.waiting.map((approval) => ({ label: approval.title, approval }));
+    const items = this.waiting.map((approval) => ({ label: inert(approval.title), approval }));
     const chosen = items.length > 1 ? await vscode.window.showQuickPick(items) : items[0];
     if (chosen) await this.review(chosen.approval);
   }

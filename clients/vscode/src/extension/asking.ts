@@ -28,8 +28,11 @@ export function selection(uri: vscode.Uri): Excerpt {
 
 /** As the editor has it, saved or not. */
 export function file(uri: vscode.Uri): Excerpt {
-  const text = documentAt(uri)?.getText();
-  return (name) => [text === undefined ? { name, path: uri.fsPath } : { name, text }];
+  const document = documentAt(uri);
+  const text = document?.getText();
+  // The editor takes GBK for UTF-8 unless it is told otherwise, and the daemon does not.
+  const isGarbled = uri.scheme === "file" && !document?.isDirty && text?.includes("\ufffd");
+  return (name) => [text === undefined || isGarbled ? { name, path: uri.fsPath } : { name, text }];
 }
 
 /** As a compiler prints them. */

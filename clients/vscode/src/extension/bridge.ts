@@ -86,14 +86,17 @@ export class Bridge {
     this.disconnect();
     const attempt: typeof this.current = { number };
     this.current = attempt;
+    // A page that has loaded again numbers its links from the start.
+    const tell: typeof this.tell = (...message) =>
+      attempt === this.current && this.tell(...message);
     try {
       attempt.link = await overSocket(mayStart)({
-        message: (text) => this.tell("received", { link: number, text }),
-        close: () => this.tell("closed", { link: number }),
+        message: (text) => tell("received", { link: number, text }),
+        close: () => tell("closed", { link: number }),
       });
     } catch (error) {
       const { reason, message } = error as Unreachable;
-      return this.tell("opened", { link: number, trouble: { reason, message } });
+      return tell("opened", { link: number, trouble: { reason, message } });
     }
     if (attempt !== this.current) return attempt.link.close();
     this.tell("opened", { link: number });

@@ -108,14 +108,13 @@ export const call = daemon.call;
 
 /** For a command that needs the daemon. */
 export async function reach(): Promise<void> {
+  if (daemon.state !== "connected") await start();
   if (daemon.state === "connected") return;
-  await start();
-  daemon.stop();
   await new Promise<void>((resolve) => {
     const stop = daemon.onState(() => {
       stop();
       resolve();
     });
-    daemon.start(overSocket(false));
+    daemon.check();
   });
 }

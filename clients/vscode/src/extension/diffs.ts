@@ -5,7 +5,7 @@ import { t } from "../../../web/src/i18n";
 import type { Comparison } from "../../../web/src/rpc/schema";
 import type { Change } from "../messages";
 import { call } from "./daemon";
-import { inform } from "./notices";
+import { inert, inform } from "./notices";
 
 // The manifest puts each scheme's buttons above the diff.
 const [PROPOSED, CHANGED] = ["zw-proposed", "zw-changed"];
@@ -74,7 +74,7 @@ export async function showLastChanges(
   const { turnId, files } = await call("turn.changes", { sessionId });
   if (!turnId || !files.length) return inform(t("No changes"));
   const items = files.map(({ path, added, removed }) => ({
-    label: vscode.workspace.asRelativePath(path),
+    label: inert(vscode.workspace.asRelativePath(path)),
     description: `+${added} −${removed}`,
     path,
   }));

@@ -3,8 +3,8 @@ import * as vscode from "vscode";
 import { t } from "../../../web/src/i18n";
 import { PROGRAM, Unreachable } from "./daemon";
 
-/** In a notification, `[words](command:…)` would be a link that runs the command. */
-export const inert = (text: string): string => text.replaceAll("](", "]\u200b(");
+/** `[words](command:…)` in a notification would be a link, and `$(word)` in a menu an icon. */
+export const inert = (text: string): string => text.replace(/([\]$])\(/g, "$1\u200b(");
 
 export function inform(text: string): void {
   vscode.window.showInformationMessage(inert(text));

@@ -4,16 +4,20 @@ import { t } from "../../../web/src/i18n";
 import type { Method, Params, Transport } from "../../../web/src/rpc/client";
 
 const READING =
-  /\.(changes|check|compare|find|follow|get|history|list|page|parse|read|recent|search|unfollow|view)$/;
+  /\.(changes|check|compare|find|get|history|list|page|parse|read|recent|search|view)$/;
 const HARMLESS: Method[] = [
   "background.stop",
   "client.configure",
   "daemon.ping",
+  "draft.complete",
   "draft.set",
   "events.subscribe",
   "session.delete",
   "session.export",
+  "session.follow",
+  "session.unfollow",
   "turn.cancel",
+  "view.agents",
   "workspace.use",
 ];
 // Not the modes: a looser one lets a waiting call go ahead.

@@ -1,10 +1,10 @@
 // The list in the side bar, and the one panel beside the code.
 import * as vscode from "vscode";
-import { reference } from "../../../web/src/rpc/client";
+import { reference, sessionOf } from "../../../web/src/rpc/client";
 import type { Upload } from "../../../web/src/rpc/schema";
 import type { Place, Settings, ToEditor } from "../messages";
 import { Bridge } from "./bridge";
-import { call, reach } from "./daemon";
+import { call, daemon, reach } from "./daemon";
 import { showDiff } from "./diffs";
 import { openPath, projectFolders, saveFile, workingFolder } from "./files";
 import { chooseProgram } from "./notices";
@@ -40,6 +40,12 @@ export class Views {
       vscode.workspace.onDidChangeWorkspaceFolders(this.surround),
       vscode.workspace.onDidGrantWorkspaceTrust(this.surround),
     );
+    // The panel, which otherwise sees to this, may be closed.
+    daemon.onEvent((event) => {
+      if (event.type !== "session.deleted") return;
+      const { [sessionOf(event)]: deleted, ...others } = this.keptDrafts;
+      if (deleted !== undefined) this.editor.keepDrafts(others);
+    });
   }
 
   /** Where a file or a diff opens without hiding the conversation. */
