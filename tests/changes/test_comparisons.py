@@ -26,7 +26,7 @@ def test_an_answered_approval_has_nothing_to_compare(agent, daemon):
 
 
 def test_a_turns_files_are_as_it_found_and_left_them(agent, daemon):
-    agent.write({"edited": "1\n", "gone": "2\n", "binary": "3\n"})
+    agent.write({"edited": "1\n", "gone": "地区,金额\n".encode("gbk"), "binary": "3\n"})
     session = agent.session()
     agent.run(session, edit("edited", "1", "one"), write("new"), r"rm gone; printf '\0' > binary")
     agent.write({"edited": "later\n"})
@@ -37,5 +37,5 @@ def test_a_turns_files_are_as_it_found_and_left_them(agent, daemon):
 
     assert sides("edited") == ("1\n", "one\n")
     assert sides("new") == (None, "new\n")
-    assert sides("gone") == ("2\n", None)
+    assert sides("gone") == ("地区,金额\n", None)
     assert sides("binary") == sides("untouched") == (None, None)

@@ -21,9 +21,9 @@ from ..types.ids import SessionKey, new_id
 from ..types.message import FileChange, Message
 from ..types.prose import as_one_sentence, sentences
 from ..types.remedy import Remedy
-from ..types.tool import Revision, Workplace
+from ..types.tool import Workplace
 from .comparisons import Comparison, compared
-from .diffs import described
+from .diffs import described, revision_of
 from .overlaps import Operation, Overlaps
 from .recorder import LastLook, Recorder
 from .reversal import Obstacle, Reversal
@@ -99,8 +99,9 @@ class Changes:
         change = turn.recorded.files.get(path) if turn else None
         if not change or not change.has_content:
             return Comparison(path=path)
-        before, after = (each.content if each else None for each in (change.before, change.after))
-        return (await asyncio.to_thread(compared, [Revision(path, before, after)], redact)).files[0]
+        return await asyncio.to_thread(
+            lambda: compared([revision_of(path, change)], redact).files[0]
+        )
 
     async def of_session(self, key: SessionKey, redact: Callable[[str], str]) -> SessionChanges:
         folder, keys = self._store.sessions.folder(key), list(configured_keys(self._store))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..attachments.decoding import encoding_of
 from ..types.message import FileChange
+from ..types.tool import Revision
 from .versions import Change
 
 # difflib's time can grow with the cube of its input, so it only gets stretches up to this area.
@@ -30,8 +31,7 @@ def described(path: str, name: str, change: Change) -> tuple[FileChange, str]:
     elif before and after and before.content == after.content:
         diff = Diff(f"Mode of {name} changed from {before.mode:o} to {after.mode:o}\n")
     else:
-        old, new = (each.content if each else None for each in (before, after))
-        diff = diff_of(name, old, new, encoding_of((old or b"") + (new or b"")))
+        diff = diff_of(*revision_of(name, change))
     figures = FileChange(
         path=path,
         kind="added" if before is None else "deleted" if after is None else "modified",
@@ -40,6 +40,11 @@ def described(path: str, name: str, change: Change) -> tuple[FileChange, str]:
         by=change.by,
     )
     return figures, diff.text
+
+
+def revision_of(path: str, change: Change) -> Revision:
+    old, new = (each.content if each else None for each in (change.before, change.after))
+    return Revision(path, old, new, encoding_of((old or b"") + (new or b"")))
 
 
 def diff_of(name: str, before: bytes | None, after: bytes | None, encoding: str = "utf-8") -> Diff:
