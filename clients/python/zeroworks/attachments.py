@@ -1,6 +1,5 @@
 """What the front-ends share about attached files."""
 
-import subprocess
 import sys
 
 from zeroworks_protocol.i18n import _
@@ -20,6 +19,8 @@ def with_remark(file: Json) -> str:
 
 def open_on_desktop(path: str) -> str | None:
     """What went wrong, if anything. It blocks."""
+    import subprocess  # Not before it is needed, since `zw send` imports this module.
+
     opener = "open" if sys.platform == "darwin" else "xdg-open"
     nothing = subprocess.DEVNULL
     try:

@@ -1,5 +1,7 @@
 """`zw`: the command line."""
 
+import atexit
+import gc
 import gettext
 import io
 import os
@@ -10,6 +12,9 @@ from zeroworks_protocol.i18n import Language, catalogue, language_of, use_langua
 
 
 def main() -> None:
+    # Collecting among the imported modules, on the way in and out, would take a sixth of the time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Sessions are UTF-8 whatever the locale says.
