@@ -27,7 +27,7 @@ UNTIMED = {"zw watch", "zw acp", "zw web", "zw daemon run"} | {
 }
 # The large inputs, besides the big session and a history of 1,000 files.
 FILES, CHANGED_FILES, LONG_FILE_LINES = 10_000, 300, 20_000
-LABELS, DRAFTS, SKILLS, WORKTREES = 200, 200, 100, 20
+LABELS, DRAFTS, SKILLS, SOURCES, WORKTREES = 200, 200, 100, 10, 20
 
 WITHOUT_PARAMS = """daemon.ping daemon.status daemon.flush rpc.discover session.list view.list
 view.agents draft.list directory.recent label.list status.list workspace.get workspace.list
@@ -82,6 +82,7 @@ class Tour(Stopwatch):
             call("session.update", sessionIds=some, addLabels=[f"topic-{number}"])
         for name in self.ids[-DRAFTS:]:
             call("draft.set", sessionId=name, text="还没写完")
+        call("source.add", servers={f"s{n}": Toy(self.daemon).settings() for n in range(SOURCES)})
         for _ in range(WORKTREES):
             self.session(worktree=True)
 
@@ -177,11 +178,12 @@ class Tour(Stopwatch):
             status delete b --yes, label create a, label add a @, label move a bug,
             label rename a b, label remove b @, label delete b --yes, delete @ --yes"""
         self.each_zw(lines.replace("@", other))
+        self.rpc("session.delete", sessionIds=[name], confirm=True)
+        self.rpc("daemon.flush", "after a delete")
         many = self.ids[:2000]
         self.rpc("session.update", "2,000, or all", sessionIds=many, addLabels=["many"])
         self.rpc("label.delete", "from those", label="many")
-        self.rpc("session.delete", sessionIds=[name], confirm=True)
-        self.rpc("daemon.flush", "after a delete")
+        self.daemon.flush()
 
     def copying(self):
         name, archive = self.any_session(), self.daemon.user / f"{next(self.numbers)}.zip"

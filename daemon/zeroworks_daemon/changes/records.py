@@ -115,7 +115,7 @@ class Records:
             return Version(described["mode"], described["stamp"], content)
 
         try:
-            with zipfile.ZipFile(file) as archive:
+            with zipfile.ZipFile(io.BytesIO(file.read_bytes())) as archive:
                 files = {
                     e["path"]: Change(
                         version(e["before"]), version(e["after"]), e.get("by"), "isMixed" in e

@@ -63,7 +63,7 @@ class Services:
     adopter: Adopter
     environments: Environments
     sandbox: Sandbox
-    redact: Callable[[SessionKey, str], str]
+    redactor: Callable[[SessionKey], Callable[[str], str]]
     peers: Peers
     lifecycle: Lifecycle
 

@@ -1,5 +1,7 @@
 """The one place that builds the daemon's parts and hands each its collaborators."""
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
 
 from ..adoption.adopter import Adopter
@@ -62,6 +64,11 @@ def assemble(root: Path, lifecycle: Lifecycle) -> Services:
     def redact(key: SessionKey, text: str) -> str:
         return redacted(text, secrets(key))
 
+    def redactor(key: SessionKey) -> Callable[[str], str]:
+        """For many texts in a row. The secrets are read once, in the thread of the first."""
+        known = functools.cache(lambda: secrets(key))
+        return lambda text: redacted(text, known())
+
     background = Background(bus, secrets)
     tools = builtin_tools(store, search, environments, sandbox, background)
     toolbox = Toolbox(tools, skills, sources)
@@ -95,7 +102,7 @@ def assemble(root: Path, lifecycle: Lifecycle) -> Services:
         adopter=Adopter(store.workspaces, sources, skills, environments),
         environments=environments,
         sandbox=sandbox,
-        redact=redact,
+        redactor=redactor,
         peers=Peers(bus),
         lifecycle=lifecycle,
     )

@@ -1,5 +1,4 @@
 import asyncio
-from functools import partial
 
 from pydantic import Field
 
@@ -53,7 +52,7 @@ async def compare(call: Call, params: OneApproval) -> Comparisons:
     An outside agent may give only the lines that it replaces.
     """
     key, revisions = call.services.approvals.proposed(params.approval_id)
-    return await asyncio.to_thread(compared, revisions, partial(call.services.redact, key))
+    return await asyncio.to_thread(compared, revisions, call.services.redactor(key))
 
 
 @method("approval.answer")

@@ -1,5 +1,3 @@
-from functools import partial
-
 from pydantic import Field
 
 from ...changes.changes import SessionChanges, Terms, TurnChanges
@@ -37,7 +35,7 @@ class Undoing(Reversing):
 async def changes(call: Call, params: ShownTurn) -> TurnChanges:
     """The files that a turn changed, each with its unified diff. The turn may still be running."""
     key = await call.session(params.session_id)
-    redact = partial(call.services.redact, key)
+    redact = call.services.redactor(key)
     return await call.services.changes.of_turn(key, params.turn_id, redact, to_undo=params.to_undo)
 
 
@@ -45,7 +43,7 @@ async def changes(call: Call, params: ShownTurn) -> TurnChanges:
 async def compare(call: Call, params: ChangedPath) -> Comparison:
     """One of the files in `turn.changes`, whole, as it was before the turn and after it."""
     key = await call.session(params.session_id)
-    redact = partial(call.services.redact, key)
+    redact = call.services.redactor(key)
     return await call.services.changes.compare(key, params.turn_id, params.path, redact)
 
 
@@ -53,7 +51,7 @@ async def compare(call: Call, params: ChangedPath) -> Comparison:
 async def all_changes(call: Call, params: SessionParams) -> SessionChanges:
     """All turns' changes together, less what was undone: each file once, with its unified diff."""
     key = await call.session(params.session_id)
-    return await call.services.changes.of_session(key, partial(call.services.redact, key))
+    return await call.services.changes.of_session(key, call.services.redactor(key))
 
 
 @method("turn.undo")
@@ -81,4 +79,4 @@ async def redo(call: Call, params: Reversing) -> TurnChanges:
 async def _reverse(call: Call, params: Reversing, terms: Terms) -> TurnChanges:
     key = await call.session(params.session_id)
     services = call.services
-    return await services.changes.reverse(key, params.turn_id, terms, partial(services.redact, key))
+    return await services.changes.reverse(key, params.turn_id, terms, services.redactor(key))
