@@ -38,3 +38,12 @@ def test_completion_enters_other_repositories_and_leaves_out_what_has_gone(daemo
     asked = {"sessionId": daemon.new_session(), "prefix": "notes"}
     expected = ["loose/notes.md", "added/src/notes.md"]
     assert eventually(lambda: daemon.call("file.complete", **asked)["paths"] == expected)
+
+
+@needs_git
+def test_completion_looks_past_many_ignored_files(daemon):
+    for name in (*(f"a{n}.log" for n in range(20)), "b.md", "c.log", "d.md", "e.md"):
+        (daemon.project / name).touch()
+    (daemon.project / ".gitignore").write_text("*.log\n")
+    found = daemon.call("file.complete", sessionId=daemon.new_session(), prefix="", limit=2)
+    assert found == {"paths": ["b.md", "d.md"], "partial": True}

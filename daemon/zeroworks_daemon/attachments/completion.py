@@ -45,7 +45,7 @@ def _matches(top: str, fragment: str, most: int, stop: threading.Event) -> list[
     def is_shown(name: str) -> bool:
         return fragment[:1] == "." or name[0] != "."
 
-    found = children(Path(top), lambda n: is_shown(n) and n.casefold().startswith(fragment))
+    found = children(Path(top), lambda n: is_shown(n) and n.casefold().startswith(fragment), most)
     if fragment and len(found) < most:
         with contextlib.suppress(GitTooSlow):
             deep = _holding(fragment, listed(Path(top), stop))

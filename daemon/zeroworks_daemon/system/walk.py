@@ -62,17 +62,23 @@ def inside(top: Path, names: Iterable[str]) -> Iterator[tuple[str, str]]:
             yield name, path
 
 
-def children(folder: Path, is_wanted: Callable[[str], bool]) -> list[str]:
-    """The wanted names in one folder that git does not ignore. A folder's ends in a slash."""
+def children(folder: Path, is_wanted: Callable[[str], bool], most: int) -> list[str]:
+    """The first wanted names in one folder that git does not ignore. A folder's ends in a slash."""
     try:
         names = sorted(name for name in os.listdir(folder) if name != ".git" and is_wanted(name))
     except OSError:
         return []
-    ignored: set[str] = set()
-    with contextlib.suppress(GitFailed), _git_in(folder) as git:  # It fails if none is ignored.
-        feed = os.fsencode("".join(f"./{name}\0" for name in names))
-        ignored.update(names_in(git("check-ignore", "-z", "--stdin", feed=feed)))
-    return [n + "/" * os.path.isdir(folder / n) for n in names if f"./{n}" not in ignored]
+    ignored, asked = set[str](), 0
+    with contextlib.suppress(GitFailed), _git_in(folder) as git:
+        # Git goes through its whole index for each name, so it gets few more than are needed.
+        while asked < len(names) and asked - len(ignored) < most:
+            some = names[asked : asked + max(most, len(ignored))]
+            asked += len(some)
+            with contextlib.suppress(GitFailed):  # It fails if none is ignored.
+                feed = os.fsencode("".join(f"./{name}\0" for name in some))
+                ignored.update(names_in(git("check-ignore", "-z", "--stdin", feed=feed)))
+    shown = [name for name in names if f"./{name}" not in ignored][:most]
+    return [name + "/" * os.path.isdir(folder / name) for name in shown]
 
 
 @contextlib.contextmanager
