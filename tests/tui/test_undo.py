@@ -43,3 +43,19 @@ def test_a_file_that_changed_since_can_be_left_alone(daemon, inbox, model):
         user.click("Leave as is")
         user.sees("Put back 1 file")
         assert names(daemon) == ["written"]
+
+
+def test_closing_a_diff_returns_to_the_changed_files(daemon, inbox, model):
+    session_with_changes(daemon, model)
+    with inbox() as user:
+        user.click("Worker")
+        user.click("Changed 2 files")
+        for name in ("built", "written"):
+            user.sees("Changed files", no="open in your editor")
+            user.press("enter")
+            user.sees(f"+++ b/{name}")
+            user.press("q")
+            user.sees("Changed files", no="open in your editor")
+            user.press("down")
+        user.press("escape")
+        user.sees(no="Changed files")

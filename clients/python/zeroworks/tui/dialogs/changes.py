@@ -8,7 +8,7 @@ from zeroworks_protocol.i18n import _
 
 from ...protocol import Json, reference
 from ...text import short_path
-from ..connected_app import ConnectedApp
+from ..connected_app import ConnectedApp, acts
 from ..drawing.changes import change_line
 from ..drawing.code import diff_line
 from .choose import Choice, Choose
@@ -25,13 +25,23 @@ async def show_all_changes(app: ConnectedApp, sessions: list[Json]) -> None:
 async def show_changes(app: ConnectedApp, files: list[Json]) -> None:
     if len(files) == 1:
         await _show_diff(app, files[0])
-        return
-    chosen = None
-    while files:
-        choices = [Choice(each, change_line(each), is_current=each is chosen) for each in files]
-        if not (chosen := await app.push_screen_wait(Choose(_("Changed files"), choices))):
-            return
-        await _show_diff(app, chosen)
+    elif files:
+        choices = [Choice(each, change_line(each)) for each in files]
+        await app.push_screen_wait(_Files(_("Changed files"), choices))
+
+
+class _Files(Choose[Json]):
+    """It stays under a file's diff, since a long list is slow to build again."""
+
+    def answer(self, answer: Json | None) -> None:
+        if answer is None:
+            super().answer(None)
+        elif self.is_active:
+            self._open(answer)
+
+    @acts
+    async def _open(self, file: Json) -> None:
+        await _show_diff(self.app, file)
 
 
 async def _show_diff(app: ConnectedApp, file: Json) -> None:

@@ -9,7 +9,7 @@ from textual.binding import BindingType
 from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import Input, Static, TextArea
 
 from zeroworks_protocol.i18n import _
 
@@ -68,6 +68,10 @@ class Dialog(ModalScreen[Answer | None]):
 
     def action_leave(self) -> None:
         self.answer(None)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget, Input | TextArea):
+            event.widget.cursor_blink = False  # It would redraw twice a second.
 
     def on_click(self, event: events.Click) -> None:
         if event.widget is self:
