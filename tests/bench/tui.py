@@ -5,6 +5,7 @@ python -m tests.bench.tui [SESSIONS] [SEED]
 CPU is that of `zw` and the daemon together, and says more than the clock on a busy machine.
 """
 
+import contextlib
 import random
 import select
 import sys
@@ -12,9 +13,12 @@ import time
 
 from tests.bench.corpus import BIG_ID, Corpus
 from tests.bench.measure import Times, bench_daemon, cpu_seconds, hardware, print_table
+from tests.support.agent import Agent
+from tests.support.model import ScriptedModel
 from tests.support.terminal import Terminal
 
 QUIET_SECONDS = 0.7
+ESCAPE = "\x1b"
 LAYOUTS = {"two panes": 80, "three panes": 160}
 
 
@@ -73,6 +77,47 @@ def measure(watch, corpus, layout, columns, rng):
             settle(terminal, "\x15")
 
 
+def large_inputs(watch, corpus, model):
+    """Screens that hold much: 200 labels, 2,000 changed files, a folder of 10,000, and big."""
+    daemon, agent = watch.daemon, Agent(watch.daemon, model)
+    for number, name in enumerate(daemon.listed()[2:202]):
+        daemon.call("session.update", sessionIds=[name], addLabels=[f"topic-{number}"])
+    agent.write({f"f{n}.txt": "a line\n" * (20 if n else 20_000) for n in range(10_000)})
+    agent.sh("git init -q; git add -A; git commit -qm first")
+    name = agent.session(workspace="bench")
+    with agent.begin(name, "sed -i '0~10s/$/ more/' $(seq -f f%g.txt 0 1999)") as events:
+        next(each for each in events.events() if each["type"] == "turn.ended")
+    daemon.settle()
+    changed = (
+        ("the list of changed files", "c", "f0.txt"),
+        ("a diff of 20,000 lines", "\r", "@@"),
+        ("back to the changed files", "q", ""),
+        ("close a dialog", ESCAPE, ""),
+        ("the labels", "l", "topic-"),
+        ("close a dialog", ESCAPE, ""),
+        ("flag, beside 200 labels", "f", "⚑"),
+        ("into the composer", "\r", ""),
+        *(("a keystroke in the composer", each, "") for each in "see "),
+        ("a keystroke after @", "@", "f1.txt"),
+        *(("a keystroke after @", each, "") for each in "f123"),
+        ("the files to attach", "\x14", "f0.txt"),
+        *(("a keystroke in a path", each, "") for each in "f12"),
+    )
+    big = (
+        ("open the find bar", "\x06", ""),
+        *(("a keystroke in the find bar", each, "") for each in corpus.english[5000][:5]),
+        ("close the find bar", ESCAPE, ""),
+        *[("a page up in big", "\x1b[5~", "")] * 10,
+    )
+    order = daemon.listed()
+    for session, opening, presses in ((name, "", changed), (BIG_ID, "\r", big)):
+        with Terminal(daemon, columns=160) as terminal:
+            terminal.expect("Starting")
+            settle(terminal, "j" * order.index(session) + opening)
+            for what, keys, expected in presses:
+                watch.press(what, terminal, keys, expected)
+
+
 def main(size=10_000, seed=1):
     print(f"tui: {size:,} sessions, seed {seed}; {hardware()}")
     corpus, rng = Corpus(size, seed), random.Random(seed)
@@ -86,6 +131,8 @@ def main(size=10_000, seed=1):
         watch = Stopwatch(daemon)
         for layout, columns in LAYOUTS.items():
             measure(watch, corpus, layout, columns, rng)
+        with contextlib.closing(ScriptedModel()) as model:
+            large_inputs(watch, corpus, model)
     rows = [(name, t.median, max(t), cpu.median) for name, (t, cpu) in sorted(watch.rows.items())]
     print_table(("ms", "median", "worst", "CPU, median"), rows)
 
