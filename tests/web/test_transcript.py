@@ -110,7 +110,7 @@ def test_older_messages_come_in_without_moving_the_view(daemon, talk):
     view.messages.evaluate("e => e.scrollTop = 0")
 
     eventually(lambda: view.messages.evaluate("e => e.scrollTop") > 5_000)
-    expect(view.messages.get_by_text("Line 350.")).to_be_in_viewport()
+    expect(view.messages.get_by_text("Line 370.")).to_be_in_viewport()
 
 
 def test_from_a_search_hit_the_user_can_read_on_to_the_live_end(daemon, talk):

@@ -3,7 +3,7 @@ import { type ClipboardEvent, type KeyboardEvent, useLayoutEffect, useRef, useSt
 import { FileTrigger } from "react-aria-components";
 import { t } from "../i18n";
 import { call, Disconnected, type Session, useConnection } from "../rpc";
-import { Button, explain, IconButton, isComposing, isTouchScreen, Notice } from "../ui";
+import { Button, explain, IconButton, isComposing, isTouchScreen, Later, Notice } from "../ui";
 import { AgentBadges } from "./AgentBadges";
 import { DraftAttachments } from "./Attachments";
 import { attempt, fork, openBadge, remedyFor, stop, update } from "./actions";
@@ -105,7 +105,9 @@ export function Composer() {
             <IconButton icon={Plus} label={t("Attach files")} />
           </FileTrigger>
           <div className="talk-badges">
-            <AgentBadges />
+            <Later>
+              <AgentBadges />
+            </Later>
           </div>
 
           {isWorking && (
@@ -131,7 +133,9 @@ export function Composer() {
         </div>
       </div>
       <div className="talk-badges talk-place">
-        <PlaceBadges />
+        <Later>
+          <PlaceBadges />
+        </Later>
         {isWorking && hasContent && (
           <Button
             small

@@ -2,7 +2,7 @@ import { Brain, GitFork, ListChecks, Pencil, ScrollText } from "lucide-react";
 import { memo, type ReactNode } from "react";
 import { t } from "../i18n";
 import type { ShownMessage } from "../rpc";
-import { Button, classes, IconButton, Notice, Pill, Spinner, Time } from "../ui";
+import { Button, classes, IconButton, Later, Notice, Pill, Spinner, Time } from "../ui";
 import { StoredAttachments } from "./Attachments";
 import { editInFork, fork, remedyFor, stop } from "./actions";
 import { TurnChanges } from "./Changes";
@@ -117,9 +117,12 @@ function Actions(props: { message: ShownMessage; state: string | false; children
   return (
     <div className={classes("talk-actions", state && "shown")}>
       {state && <Pill color="var(--warning)">{state}</Pill>}
-      <CopyButton text={message.content} />
-      {children}
-      {message.timestamp && <Time at={message.timestamp} />}
+      <Later>
+        {" "}
+        <CopyButton text={message.content} />
+        {children}
+        {message.timestamp && <Time at={message.timestamp} />}
+      </Later>
     </div>
   );
 }

@@ -2,7 +2,7 @@
 import { FileDiff, Paperclip, Search, Trash2 } from "lucide-react";
 import { type ReactNode, useEffect, useMemo, useState } from "react";
 import { t } from "../i18n";
-import { Empty, Failure, FileDrop, IconButton, Loading } from "../ui";
+import { Empty, Failure, FileDrop, IconButton, Later, Loading } from "../ui";
 import { Approvals } from "./Approvals";
 import { showFiles } from "./Attachments";
 import { attempt } from "./actions";
@@ -66,7 +66,7 @@ function Frame({ messageId, matchText, header }: Omit<ConversationProps, "sessio
       <header className="talk-header">
         <div className="talk-title">{header}</div>
         {isReady && (
-          <>
+          <Later>
             <BackgroundButton />
             <IconButton
               icon={Search}
@@ -83,7 +83,7 @@ function Frame({ messageId, matchText, header }: Omit<ConversationProps, "sessio
               label={t("Attached files")}
               onPress={() => showFiles(thread)}
             />
-          </>
+          </Later>
         )}
       </header>
       {isReady ? (

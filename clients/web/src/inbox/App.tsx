@@ -1,18 +1,21 @@
-import { lazy, useEffect, useState } from "react";
+import "../ui";
+import { useEffect, useState } from "react";
 import { I18nProvider } from "react-aria-components";
+import { createRoot } from "react-dom/client";
 import { HostContext } from "../conversation/host";
 import { language, t } from "../i18n";
-import { useQuery } from "../rpc";
+import { forgetAhead, useQuery } from "../rpc";
 import { Failure, Overlays, offerRemedies } from "../ui";
-import { Boundary } from "./Boundary";
+import { Boundary, onNeed } from "./Boundary";
 import { Connecting, ConnectionBanner } from "./Connection";
 import { host } from "./host";
 import { Inbox } from "./Inbox";
+import { COUNTING } from "./listing";
 import { go, openSettings, useRoute, viewRoute } from "./route";
 import "./inbox.css";
 import "./list.css";
 
-const FirstRun = lazy(() => import("../settings/FirstRun"));
+const FirstRun = onNeed(() => import("../settings/FirstRun"));
 
 offerRemedies(({ action }) => {
   if (action === "add_model") return { label: t("Add a model"), run: () => openSettings("models") };
@@ -21,7 +24,12 @@ offerRemedies(({ action }) => {
   return undefined;
 });
 
-export function App() {
+export function drawApp(): void {
+  createRoot(document.getElementById("root") as Element).render(<App />);
+}
+
+function App() {
+  useEffect(forgetAhead, []);
   return (
     <I18nProvider locale={language()}>
       <HostContext value={host}>
@@ -37,10 +45,7 @@ export function App() {
 /** True from the moment that the home is seen to be empty, until the person has finished. */
 function useFirstRun(): [boolean, () => void] {
   const [state, setState] = useState<"unknown" | "running" | "done">("unknown");
-  const sessions = useQuery(
-    "session.list",
-    state === "unknown" ? { query: "is:any", limit: 1 } : null,
-  ).data?.total;
+  const sessions = useQuery("session.list", state === "unknown" ? COUNTING.all : null).data?.total;
   const models = useQuery("connection.list", sessions === 0 ? {} : null).data?.connections;
   const engines = useQuery("engine.list", models?.length === 0 ? {} : null).data?.engines;
   if (sessions || models?.length || engines) setState(engines?.length === 0 ? "running" : "done");

@@ -1,6 +1,36 @@
-import { Component, type ReactNode, Suspense } from "react";
+import {
+  Component,
+  type ComponentType,
+  type ReactNode,
+  Suspense,
+  useEffect,
+  useState,
+} from "react";
 import { t } from "../i18n";
 import { Failure, Loading } from "../ui";
+
+/** In place of React's `lazy`, which shows its fallback for 300 ms even if the part is there. */
+export function onNeed<Props extends object>(
+  load: () => Promise<{ default: ComponentType<Props> }>,
+) {
+  let Part: ComponentType<Props> | undefined;
+  async function preload() {
+    Part = (await load()).default;
+  }
+  function Needed(props: Props) {
+    const [outcome, setOutcome] = useState<{ error?: unknown } | undefined>(Part && {});
+    useEffect(() => {
+      if (!outcome)
+        preload().then(
+          () => setOutcome({}),
+          (error) => setOutcome({ error }),
+        );
+    }, [outcome]);
+    if (outcome?.error) throw outcome.error;
+    return Part ? <Part {...props} /> : <Loading />;
+  }
+  return Object.assign(Needed, { preload });
+}
 
 /** Around a part that loads on need. After an upgrade its old file is gone, and a reload mends that. */
 export class Boundary extends Component<{ children: ReactNode }, { error?: unknown }> {

@@ -1,12 +1,12 @@
 // The sidebar, the list and what is open: side by side, or one at a time where there is less room.
 import { Bell, MessagesSquare, PanelLeft, SquarePen } from "lucide-react";
-import { lazy, useEffect, useMemo, useState, useSyncExternalStore } from "react";
+import { useEffect, useMemo, useState, useSyncExternalStore } from "react";
 import { Dialog, Modal, ModalOverlay } from "react-aria-components";
 import { t } from "../i18n";
 import { reference, sessionOf, useEvents, useQuery, type Workspace } from "../rpc";
-import { Button, classes, Empty, Failure, FileDrop, IconButton } from "../ui";
+import { Button, classes, Empty, Failure, FileDrop, IconButton, Later } from "../ui";
 import { BatchPanel } from "./BatchPanel";
-import { Boundary } from "./Boundary";
+import { Boundary, onNeed } from "./Boundary";
 import { ListPane } from "./ListPane";
 import { isAboutSessions, useListing } from "./listing";
 import { startSession, useTidying } from "./newSession";
@@ -20,9 +20,8 @@ import { Sidebar } from "./Sidebar";
 import { useSelection } from "./selection";
 import { titleOf } from "./words";
 
-const loadConversation = () => import("../conversation");
-const Conversation = lazy(loadConversation);
-const Settings = lazy(() => import("../settings"));
+const Conversation = onNeed(() => import("../conversation"));
+const Settings = onNeed(() => import("../settings"));
 
 const ROOM_FOR_SIDEBAR = matchMedia("(min-width: 1080px)");
 const PRELOAD_MS = 200;
@@ -71,7 +70,7 @@ export function Inbox({
   // Once the list shows, so that the first session opens at once. A failure shows when one is opened.
   const isListed = useListing(({ source }) => Boolean(source));
   useEffect(
-    () => void (isListed && setTimeout(() => loadConversation().catch(() => {}), PRELOAD_MS)),
+    () => void (isListed && setTimeout(() => Conversation.preload().catch(() => {}), PRELOAD_MS)),
     [isListed],
   );
 
@@ -82,7 +81,7 @@ export function Inbox({
     <Sidebar
       workspace={workspace}
       workspaces={workspaces}
-      views={counted.data?.views ?? []}
+      views={counted.data?.views}
       organising={organising}
     />
   );
@@ -129,7 +128,9 @@ export function Inbox({
                 />
               ) : !sessionId ? (
                 <>
-                  <Welcome />
+                  <Later>
+                    <Welcome />
+                  </Later>
                   <FileDrop onDrop={(files) => startSession({ files })} />
                 </>
               ) : open.error ? (

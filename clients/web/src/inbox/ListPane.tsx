@@ -2,10 +2,10 @@ import { Inbox, Search, SearchX, SquarePen, Tag, X } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
 import { language, t } from "../i18n";
 import type { View, Workspace } from "../rpc";
-import { Button, Empty, Failure, IconButton, isComposing, Loading } from "../ui";
+import { Button, Empty, Failure, IconButton, isComposing, Later, Loading } from "../ui";
 import { FilterChips, FilterMenu } from "./Filters";
 import { focusOn, writeIn } from "./focus";
-import { list, useListing } from "./listing";
+import { list, refresh, useListing } from "./listing";
 import { startSession } from "./newSession";
 import type { Organising } from "./organising";
 import { go, INBOX, openSettings, useRoute, viewRoute } from "./route";
@@ -49,7 +49,9 @@ export function ListPane({ views, workspaces, organising, drawer }: ListPaneProp
         {drawer}
         <h2 className="truncate">{view?.title ?? t("Inbox")}</h2>
         <Count />
-        <FilterMenu {...filtering} />
+        <Later>
+          <FilterMenu {...filtering} />
+        </Later>
         {drawer && (
           <IconButton
             icon={SquarePen}
@@ -157,8 +159,8 @@ function SearchField({ view }: { view?: View }) {
 function Content({ view, children }: { view?: View; children: ReactNode }) {
   const { source, rows, error, isPartial } = useListing();
   const { workspace, view: id, query, filters } = useRoute();
-  if (error && source) return <Failure error={error} onRetry={() => list({ ...source })} />;
   if (source?.workspace !== workspace || (isPartial && !rows.length)) return <Loading />;
+  if (error) return <Failure error={error} onRetry={refresh} />;
   if (rows.length) return children;
 
   if (source.typed || filters.length) {

@@ -1,8 +1,8 @@
 import { Archive, ChevronLeft, Ellipsis, Flag } from "lucide-react";
 import { t } from "../i18n";
 import type { Session } from "../rpc";
-import { Button, classes, IconButton, Menu, Pill } from "../ui";
-import { ActionItems } from "./actions";
+import { Button, classes, IconButton, Later, Menu, Pill } from "../ui";
+import { ActionItems, rename } from "./actions";
 import { actionsOn } from "./menus";
 import { StatusIcon, useOrganising } from "./organising";
 import { closeSession } from "./route";
@@ -20,18 +20,29 @@ export function BackButton() {
 }
 
 export function SessionHeader({ session }: { session: Session }) {
+  return (
+    <div className="session-header">
+      <BackButton />
+      <h2 className="truncate" title={titleOf(session)} onDoubleClick={() => rename(session)}>
+        {titleOf(session)}
+      </h2>
+      {session.isArchived && <Pill icon={Archive}>{t("Archived")}</Pill>}
+      <Later>
+        <Controls session={session} />
+      </Later>
+    </div>
+  );
+}
+
+function Controls({ session }: { session: Session }) {
   const { statuses } = useOrganising(session.workspace);
   const groups = actionsOn([session]);
   const action = (id: string) => groups.flat().find((each) => each.id === id);
   const status =
     statuses.find((each) => each.id === session.sessionStatus)?.label ?? session.sessionStatus;
   return (
-    <div className="session-header">
-      <BackButton />
-      <h2 className="truncate" title={titleOf(session)} onDoubleClick={action("rename")?.run}>
-        {titleOf(session)}
-      </h2>
-      {session.isArchived && <Pill icon={Archive}>{t("Archived")}</Pill>}
+    <>
+      {" "}
       <Menu
         placement="bottom end"
         trigger={<IconButton icon={Ellipsis} label={t("Session menu")} />}
@@ -55,6 +66,6 @@ export function SessionHeader({ session }: { session: Session }) {
         label={action("flag")?.label ?? ""}
         onPress={action("flag")?.run}
       />
-    </div>
+    </>
   );
 }

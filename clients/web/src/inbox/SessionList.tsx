@@ -25,7 +25,7 @@ import { heightOf, SessionRow } from "./SessionRow";
 import { select, selection, toggle, useSelection } from "./selection";
 
 const HEADING_HEIGHT = 30;
-const READ_AHEAD = 12;
+const READ_AHEAD = 8;
 const STEPS: Record<string, number | undefined> = {
   arrowdown: 1,
   j: 1,
@@ -51,8 +51,9 @@ export function selectAll(): void {
 
 function useDrafts(): Set<string> {
   const { data } = useQuery("draft.list", {});
-  const [drafts, setDrafts] = useState(new Set<string>());
-  useEffect(() => setDrafts(new Set(data?.sessionIds)), [data]);
+  const listed = useMemo(() => new Set(data?.sessionIds), [data]);
+  const [drafts, setDrafts] = useState(listed);
+  useEffect(() => setDrafts(listed), [listed]);
   useEvents((event) => {
     if (event.type !== "draft.updated") return;
     const key = sessionOf(event);
@@ -114,7 +115,9 @@ export function SessionList({
       const line = lines[index];
       return typeof line === "string" ? HEADING_HEIGHT : heightOf(line, workspace);
     },
-    overscan: 4,
+    // So that the rows are in the first drawing, and are laid out once.
+    initialRect: { width: 0, height: innerHeight },
+    overscan: 2,
     scrollPaddingStart: HEADING_HEIGHT,
   });
   const items = virtual.getVirtualItems();

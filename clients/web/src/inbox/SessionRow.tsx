@@ -43,7 +43,7 @@ function quotable({ hit, session }: Row): Hit | undefined {
 
 function hasLongSnippet(row: Row): boolean {
   // A Chinese character is as wide as two letters.
-  return (quotable(row)?.snippet ?? "").replace(/\P{ASCII}/gu, "__").length > LETTERS_IN_A_LINE;
+  return (quotable(row)?.snippet.replace(/\P{ASCII}/gu, "__").length ?? 0) > LETTERS_IN_A_LINE;
 }
 
 /** Known without drawing it, so that any place in a long list can be scrolled to. */

@@ -20,9 +20,19 @@ import {
   Sun,
   SunMoon,
 } from "lucide-react";
+import { memo } from "react";
 import { type Language, language, t } from "../i18n";
 import { call, type View, type Workspace } from "../rpc";
-import { Button, IconButton, Menu, MenuItem, MenuSection, MenuSeparator, toastError } from "../ui";
+import {
+  Button,
+  IconButton,
+  Later,
+  Menu,
+  MenuItem,
+  MenuSection,
+  MenuSeparator,
+  toastError,
+} from "../ui";
 import { askForWorkspace } from "./actions/newWorkspace";
 import { startSession, startSessionInFolder } from "./newSession";
 import { allowNotifications, notificationPermission } from "./news";
@@ -49,11 +59,12 @@ export function ViewIcon({ view, organising }: { view: View; organising: Organis
 interface SidebarProps {
   workspace: Workspace;
   workspaces: Workspace[];
-  views: View[];
+  views?: View[];
   organising: Organising;
 }
 
-export function Sidebar({ workspace, workspaces, views, organising }: SidebarProps) {
+export const Sidebar = memo(function Sidebar(props: SidebarProps) {
+  const { workspace, workspaces, views = [], organising } = props;
   const current = useRoute((route) => route.view);
   const byId = new Map(views.map((view) => [view.id, view]));
   const depthOf = (view?: View): number => (view?.parent ? 1 + depthOf(byId.get(view.parent)) : 0);
@@ -81,36 +92,38 @@ export function Sidebar({ workspace, workspaces, views, organising }: SidebarPro
   const of = (...groups: View["group"][]) => views.filter((view) => groups.includes(view.group));
   return (
     <nav className="sidebar" aria-label={t("Views")}>
-      <WorkspaceMenu current={workspace} all={workspaces} />
-      <NewSession />
-      <div className="nav-scroll">
-        {of("main", "archive").map(link)}
-        {of("status").length > 0 && <h2>{t("Status")}</h2>}
-        {of("status").map(link)}
-        {of("label").length > 0 && <h2>{t("Labels")}</h2>}
-        {of("label").map(link)}
-      </div>
-      <div className="nav-foot">
-        <a
-          className="nav-item"
-          href={addressOf(viewRoute(workspace.slug, SETTINGS))}
-          aria-current={current === SETTINGS ? "page" : undefined}
-        >
-          <Settings aria-hidden />
-          <span className="truncate">{t("Settings")}</span>
-        </a>
-        <LanguageMenu />
-        <PreferencesMenu />
-        <IconButton
-          icon={Keyboard}
-          label={t("Keyboard shortcuts")}
-          keys="?"
-          onPress={showShortcuts}
-        />
-      </div>
+      <Later>
+        <WorkspaceMenu current={workspace} all={workspaces} />
+        <NewSession />
+        <div className="nav-scroll">
+          {of("main", "archive").map(link)}
+          {of("status").length > 0 && <h2>{t("Status")}</h2>}
+          {of("status").map(link)}
+          {of("label").length > 0 && <h2>{t("Labels")}</h2>}
+          {of("label").map(link)}
+        </div>
+        <div className="nav-foot">
+          <a
+            className="nav-item"
+            href={addressOf(viewRoute(workspace.slug, SETTINGS))}
+            aria-current={current === SETTINGS ? "page" : undefined}
+          >
+            <Settings aria-hidden />
+            <span className="truncate">{t("Settings")}</span>
+          </a>
+          <LanguageMenu />
+          <PreferencesMenu />
+          <IconButton
+            icon={Keyboard}
+            label={t("Keyboard shortcuts")}
+            keys="?"
+            onPress={showShortcuts}
+          />
+        </div>
+      </Later>
     </nav>
   );
-}
+});
 
 /** It becomes the current one for `zw` too. */
 function switchTo(workspace?: Workspace) {

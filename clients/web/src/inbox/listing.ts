@@ -44,6 +44,12 @@ export interface Listing {
 const PAGE = { sessions: 60, hits: 24, largest: 1000 };
 const SHORTEST_REST_MS = 100;
 
+/** Params of `session.list`, for its total. */
+export const COUNTING = {
+  all: { query: "is:any", limit: 1 },
+  news: { query: "is:unread,waiting", limit: 1 },
+};
+
 export const useListing = create<Listing>(() => ({ rows: [] }));
 
 let source: Source | undefined;
@@ -152,7 +158,7 @@ async function read(): Promise<void> {
 }
 
 /** A burst of changes makes one more read, and a long list is read less often. */
-function refresh(): void {
+export function refresh(): void {
   hasChanged = isResting;
   if (isResting) return;
   isResting = isStale = true;
@@ -166,10 +172,10 @@ function refresh(): void {
   );
 }
 
-export function list(next: Source | undefined): void {
-  source = next;
-  wanted = 0;
-  read();
+export function list(next: Source | undefined): Promise<void> {
+  // It may have been asked for ahead.
+  if (JSON.stringify(next) !== JSON.stringify(source)) [source, wanted] = [next, 0];
+  return read();
 }
 
 export function want(count: number, of: Source | undefined): void {

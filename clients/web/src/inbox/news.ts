@@ -6,7 +6,7 @@ import { toast } from "../ui";
 import { update } from "./actions/update";
 import { host } from "./host";
 import icon from "./icon.svg";
-import { isAboutSessions } from "./listing";
+import { COUNTING, isAboutSessions } from "./listing";
 import { usePreferences } from "./preferences";
 import { useRoute } from "./route";
 import { subjectOf } from "./words";
@@ -54,8 +54,7 @@ async function announce(sessionId: string, state: "waiting" | "completed" | "fai
 
 /** The tab's title counts the sessions that are unread or wait. */
 export function useNews(title: string | undefined): void {
-  const count = useQuery("session.list", { query: "is:unread,waiting", limit: 1 }, isAboutSessions)
-    .data?.total;
+  const count = useQuery("session.list", COUNTING.news, isAboutSessions).data?.total;
   useEffect(() => {
     document.title = `${count ? `(${count}) ` : ""}${title ? `${title} · ` : ""}Zero Works`;
   }, [count, title]);

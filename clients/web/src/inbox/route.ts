@@ -87,7 +87,7 @@ export function go(changes: Partial<Route>, how: "push" | "replace" | "typing" =
   if (how === "typing") typing = setTimeout(go, TYPING_MS, {}, "replace");
   else if (how === "replace" || address === before) history.replaceState(null, "", address);
   else {
-    history.replaceState(null, "", before);
+    if (location.hash !== before) history.replaceState(null, "", before);
     history.pushState(null, "", address);
   }
 }

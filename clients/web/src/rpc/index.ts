@@ -37,7 +37,24 @@ export interface Query<T> {
   reload(): void;
 }
 
+type Answer<T> = { key: string; data?: T; error?: Error };
+
 const RELOAD_GAP_MS = 50;
+
+let ahead: Map<string, unknown> | undefined = new Map();
+
+export function forgetAhead(): void {
+  ahead = undefined;
+}
+
+daemon.onEvent(forgetAhead);
+daemon.onState(() => daemon.state === "disconnected" && forgetAhead());
+
+/** Asks before the first drawing. `useQuery` starts with the answer, unless an event has come. */
+export async function askAhead<M extends Method>(method: M, params: Params<M>): Promise<void> {
+  const data = await call(method, params);
+  ahead?.set(method + JSON.stringify(params), data);
+}
 
 /**
  * A call's result, read again after a reconnection and on the events that `reloadOn` picks.
@@ -49,7 +66,10 @@ export function useQuery<M extends Method>(
   reloadOn: readonly DaemonEvent["type"][] | ((event: DaemonEvent) => boolean) = [],
 ): Query<Result<M>> {
   const key = params && JSON.stringify(params);
-  const [answer, setAnswer] = useState<{ key: string; data?: Result<M>; error?: Error }>();
+  const [answer, setAnswer] = useState((): Answer<Result<M>> | undefined => {
+    const data = ahead?.get(method + key) as Result<M> | undefined;
+    return key && data ? { key, data } : undefined;
+  });
   const loader = useRef(() => {});
 
   useEffect(() => {
@@ -74,7 +94,8 @@ export function useQuery<M extends Method>(
     }
     loader.current = () => void load(key);
     const stop = daemon.onState(() => daemon.state === "connected" && load(key));
-    if (daemon.state === "connected") load(key);
+    const isAnswered = answer?.key === key && ahead?.has(method + key);
+    if (daemon.state === "connected" && !isAnswered) load(key);
     return () => {
       isCurrent = false;
       stop();

@@ -1,5 +1,5 @@
 import { CircleAlert, CircleCheck, Info, type LucideIcon, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, startTransition, useEffect, useState } from "react";
 import { t } from "../i18n";
 import { Button, classes } from "./Button";
 import { type Action, explain } from "./errors";
@@ -33,6 +33,16 @@ export function Loading() {
       </span>
     </div>
   );
+}
+
+/** Controls are slow to draw, so they come a frame after what there is to read. Keep their place. */
+export function Later({ children }: { children: ReactNode }) {
+  const [isDue, setDue] = useState(false);
+  useEffect(() => {
+    const frame = requestAnimationFrame(() => setTimeout(startTransition, 0, () => setDue(true)));
+    return () => cancelAnimationFrame(frame);
+  }, []);
+  return isDue && children;
 }
 
 export function Failure({

@@ -173,7 +173,7 @@ export function ActionItems({ groups }: { groups: SessionAction[][] }) {
   ));
 }
 
-function rename(session: Session) {
+export function rename(session: Session) {
   return prompt({
     title: t("Rename"),
     label: t("Title"),
