@@ -95,41 +95,41 @@ export function Composer() {
           onPaste={onPaste}
         />
         <div className="talk-tools">
-          <FileTrigger
-            allowsMultiple
-            onSelect={(chosen) => {
-              for (const file of chosen ?? []) attach(sessionId, file);
-              box.current?.focus();
-            }}
-          >
-            <IconButton icon={Plus} label={t("Attach files")} />
-          </FileTrigger>
-          <div className="talk-badges">
-            <Later>
+          <Later>
+            {" "}
+            <FileTrigger
+              allowsMultiple
+              onSelect={(chosen) => {
+                for (const file of chosen ?? []) attach(sessionId, file);
+                box.current?.focus();
+              }}
+            >
+              <IconButton icon={Plus} label={t("Attach files")} />
+            </FileTrigger>
+            <div className="talk-badges">
               <AgentBadges />
-            </Later>
-          </div>
-
-          {isWorking && (
-            <IconButton
-              variant="plain"
-              className="talk-stop"
-              icon={Square}
-              label={t("Stop")}
-              onPress={() => stop(thread)}
-            />
-          )}
-          {(!isWorking || hasContent) && (
-            <IconButton
-              variant="primary"
-              icon={ArrowUp}
-              label={t("Send")}
-              keys="Enter"
-              isDisabled={!canSend && !isSending}
-              isPending={isSending}
-              onPress={() => send(true)}
-            />
-          )}
+            </div>
+            {isWorking && (
+              <IconButton
+                variant="plain"
+                className="talk-stop"
+                icon={Square}
+                label={t("Stop")}
+                onPress={() => stop(thread)}
+              />
+            )}
+            {(!isWorking || hasContent) && (
+              <IconButton
+                variant="primary"
+                icon={ArrowUp}
+                label={t("Send")}
+                keys="Enter"
+                isDisabled={!canSend && !isSending}
+                isPending={isSending}
+                onPress={() => send(true)}
+              />
+            )}
+          </Later>{" "}
         </div>
       </div>
       <div className="talk-badges talk-place">

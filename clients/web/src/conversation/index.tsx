@@ -17,6 +17,8 @@ import { Transcript } from "./Transcript";
 import { Thread, ThreadContext, useThread, useThreadState } from "./thread";
 import "./conversation.css";
 
+const QUICK_MS = 100;
+
 export interface ConversationProps {
   /** As `workspace/id`. */
   sessionId: string;
@@ -44,6 +46,9 @@ function Frame({ messageId, matchText, header }: Omit<ConversationProps, "sessio
   const thread = useThread();
   const isReady = useThreadState((state) => !!state.session && !state.isDeleted && !state.error);
   const [findRequests, setFindRequests] = useState(0);
+  // Drawing the header first would only hold up an answer that comes quickly.
+  const [isOverdue, setOverdue] = useState(false);
+  useEffect(() => void setTimeout(setOverdue, QUICK_MS, true), []);
 
   useEffect(() => {
     if (isReady && messageId) attempt(thread, thread.jumpTo(messageId, matchText));
@@ -64,7 +69,7 @@ function Frame({ messageId, matchText, header }: Omit<ConversationProps, "sessio
   return (
     <section className="talk" aria-label={t("Conversation")}>
       <header className="talk-header">
-        <div className="talk-title">{header}</div>
+        <div className="talk-title">{(isReady || isOverdue) && header}</div>
         {isReady && (
           <Later>
             <BackgroundButton />

@@ -1,5 +1,6 @@
 import { Inbox, Search, SearchX, SquarePen, Tag, X } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useState } from "react";
+import { type KeyboardEvent, memo, type ReactNode, useEffect, useState } from "react";
+import { useShallow } from "zustand/react/shallow";
 import { language, t } from "../i18n";
 import type { View, Workspace } from "../rpc";
 import { Button, Empty, Failure, IconButton, isComposing, Later, Loading } from "../ui";
@@ -22,8 +23,13 @@ interface ListPaneProps {
   drawer: ReactNode;
 }
 
-export function ListPane({ views, workspaces, organising, drawer }: ListPaneProps) {
-  const { workspace, view: id, query, filters, project } = useRoute();
+export const ListPane = memo(function ListPane(props: ListPaneProps) {
+  const { views, workspaces, organising, drawer } = props;
+  const [workspace, id, query, filters, project] = useRoute(
+    useShallow(
+      (route) => [route.workspace, route.view, route.query, route.filters, route.project] as const,
+    ),
+  );
   const view = views?.find((each) => each.id === id);
   // The inbox need not wait to be told its query.
   const viewQuery = id === INBOX ? "" : view?.query;
@@ -68,7 +74,7 @@ export function ListPane({ views, workspaces, organising, drawer }: ListPaneProp
       </Content>
     </section>
   );
-}
+});
 
 function Count() {
   const { source, rows, total, cursor, isPartial, error } = useListing();

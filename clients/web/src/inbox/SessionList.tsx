@@ -14,7 +14,15 @@ import {
 
 import { t } from "../i18n";
 import { sessionOf, useEvents, useQuery, type Workspace } from "../rpc";
-import { classes, MenuItem, MenuSeparator, type Point, toastError, useMinute } from "../ui";
+import {
+  classes,
+  MenuItem,
+  MenuSeparator,
+  type Point,
+  toastError,
+  useLater,
+  useMinute,
+} from "../ui";
 import { writeIn } from "./focus";
 import { grouped, type Line } from "./grouping";
 import { allListed, type Row, selectable, useListing, want } from "./listing";
@@ -103,9 +111,10 @@ export function SessionList({
   const anchor = useRef<string>(undefined);
 
   const scroller = useRef<HTMLDivElement>(null);
+  const unloaded = useLater() ? Math.max(total - rows.length, 0) : 0;
   const virtual = useVirtualizer({
     // Rows that are not read yet have their room, so the scroll bar stands for the whole list.
-    count: lines.length + Math.max(total - rows.length, 0),
+    count: lines.length + unloaded,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback(
       (index: number) => (isRow(lines[index]) ? lines[index].key : index),

@@ -21,5 +21,5 @@ export {
 export { confirm, Overlays, prompt, show, toast, toastError } from "./overlays";
 export { cssColor, Pill, tinted } from "./Pill";
 export { Spinner } from "./Spinner";
-export { Empty, Failure, Later, Loading, Notice } from "./states";
+export { Empty, Failure, Later, Loading, Notice, useLater } from "./states";
 export { relativeTime, Time, useMinute } from "./time";

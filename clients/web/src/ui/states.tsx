@@ -35,14 +35,19 @@ export function Loading() {
   );
 }
 
-/** Controls are slow to draw, so they come a frame after what there is to read. Keep their place. */
-export function Later({ children }: { children: ReactNode }) {
+/** False until the component has been on screen for a frame. */
+export function useLater(): boolean {
   const [isDue, setDue] = useState(false);
   useEffect(() => {
     const frame = requestAnimationFrame(() => setTimeout(startTransition, 0, () => setDue(true)));
     return () => cancelAnimationFrame(frame);
   }, []);
-  return isDue && children;
+  return isDue;
+}
+
+/** Controls are slow to draw, so they come a frame after what there is to read. Keep their place. */
+export function Later({ children }: { children: ReactNode }) {
+  return useLater() && children;
 }
 
 export function Failure({
