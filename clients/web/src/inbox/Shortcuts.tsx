@@ -1,4 +1,4 @@
-import { useEffect } from "react";
+import { useLayoutEffect } from "react";
 import { t } from "../i18n";
 import { Dialog, isComposing, show } from "../ui";
 import { focusOn } from "./focus";
@@ -17,7 +17,8 @@ function reach(selector: string) {
 
 /** The keys that work wherever the focus is. The list has its own. */
 export function useShortcuts(): void {
-  useEffect(() => {
+  // So that they work from the first frame.
+  useLayoutEffect(() => {
     function onKey(event: KeyboardEvent) {
       const target = event.target as Element;
       if (event.defaultPrevented || isComposing(event) || event.altKey) return;
