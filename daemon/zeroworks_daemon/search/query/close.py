@@ -89,9 +89,11 @@ class CloseMatches:
                 pieces: dict[int, list[DocAddress]] = {}
                 for session, address in batch:
                     pieces.setdefault(session, []).append(address)
-                kept = allowed(list(pieces))
-                is_any |= bool(kept)
-                yield from (self._read(each, pieces[each]) for each in pieces if each in kept)
+                waiting = iter(pieces)
+                while some := list(itertools.islice(waiting, 2 * _RERANKED_SESSIONS)):
+                    kept = allowed(some)
+                    is_any |= bool(kept)
+                    yield from (self._read(each, pieces[each]) for each in some if each in kept)
             if is_any:
                 return
 

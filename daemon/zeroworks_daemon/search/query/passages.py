@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from ..index.pieces import BETWEEN_TEXTS
+from ..index.pieces import BETWEEN_TEXTS, message_range
 from .keywords import Keyword
 from .terms import Term
 
@@ -66,22 +66,24 @@ class Passages:
 
     def of(self, source: bytes) -> list[Passage]:
         passages = defaultdict[tuple[int, int], list[Occurrence]](list)
+        start = end = 0
         for each in sorted(self._occurrences(source), key=attrgetter("at")):
-            message = source.rfind(BETWEEN_TEXTS, 0, each.at)
-            passages[message, (each.at - message) // _PASSAGE_BYTES].append(each)
+            if each.at > end:
+                start, end = message_range(source, each.at)
+            passages[start, (each.at - start) // _PASSAGE_BYTES].append(each)
         return [Passage(_score(each), each, source) for each in passages.values()]
 
-    def _occurrences(self, source: bytes) -> Iterator[Occurrence]:
-        text, after_ids = source.lower(), source.find(BETWEEN_TEXTS)
+    def _occurrences(self, source: bytes) -> list[Occurrence]:
+        text, after_ids, found = source.lower(), source.find(BETWEEN_TEXTS), []
         for start, keyword, forms in self._needles:
-            at = after_ids
-            for _ in range(_OCCURRENCES):
-                if (at := text.find(start, at + 1)) < 0:
-                    break
+            at, left = after_ids, _OCCURRENCES
+            while left and (at := text.find(start, at + 1)) >= 0:
+                left -= 1
                 for written, weight, term in forms:
                     if text.startswith(written, at) and _is_whole(source, at, written, term):
-                        yield Occurrence(at, keyword, weight, term)
+                        found.append(Occurrence(at, keyword, weight, term))
                         break
+        return found
 
 
 def _needles(number: int, keyword: Keyword) -> Iterator[_Needle]:
