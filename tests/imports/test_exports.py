@@ -3,7 +3,10 @@
 import json
 import zipfile
 
+import pytest
+
 from tests.imports.recordings import START, imported, moment, outline
+from zeroworks import RpcError
 
 
 def zipped(path, **lists):
@@ -136,3 +139,9 @@ def test_successive_claude_ai_exports_equal_the_last_alone(daemon, tmp_path):
     messages = imported(daemon, path, "once")[1]
     assert daemon.messages(f"main/{session}") == messages
     assert [each["type"] for each in messages] == ["user", "abandoned", "abandoned", "assistant"]
+
+
+@pytest.mark.parametrize("name", ["..", "/", "a\0.zip", "长" * 90])
+def test_an_upload_needs_a_name_that_a_file_can_have(daemon, name):
+    with pytest.raises(RpcError, match="name"):
+        daemon.call("import.upload", name=name, data="")

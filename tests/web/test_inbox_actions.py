@@ -1,6 +1,7 @@
 """What the menus, the keys and the batch panel do to sessions."""
 
 import re
+import shutil
 import zipfile
 
 from playwright.sync_api import expect
@@ -142,11 +143,23 @@ def test_a_fork_is_opened(daemon, visit):
     assert daemon.session(daemon.listed()[0])["parentSessionId"] == parent
 
 
-def test_a_refusal_stays_in_the_dialog_with_what_was_typed(daemon, visit):
+def test_a_worktree_cannot_be_chosen_outside_a_repository(daemon, visit):
     named(daemon, "a")
     page = visit()
     row(page, "a").click(button="right")
+    item = page.get_by_role("menuitem", name="Fork in a worktree…")
+    expect(item).to_be_disabled()
+    expect(item).to_contain_text("is not in a git repository")
+
+
+def test_a_refusal_stays_in_the_dialog_with_what_was_typed(agent, daemon, visit):
+    agent.write({"a": "a\n"})
+    agent.sh("git init -q; git add -A; git commit -qm first")
+    daemon.new_session("Hello", name="a", workingDirectory=str(agent.project))
+    page = visit()
+    row(page, "a").click(button="right")
     choose(page, "Fork in a worktree…")
+    shutil.rmtree(agent.project / ".git")
     page.get_by_label("Title").fill("mine")
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("No worktree can be made")

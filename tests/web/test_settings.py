@@ -1,6 +1,7 @@
 """The first run and the settings, in a real browser."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -12,6 +13,7 @@ from tests.imports.test_exports import ChatGPT, zipped
 from tests.mcp.support import Toy
 from tests.support.daemon import eventually, jsonl
 from tests.support.model import KEY
+from tests.web.conversation import Conversation
 from tests.web.driver import assert_accessible
 
 
@@ -238,6 +240,48 @@ def test_statuses_and_labels_are_made_moved_and_removed(daemon, settings):
     expect(row(page, "<b>急</b>")).to_contain_text("<b>急</b>")
     made = daemon.call("label.list")["labels"][-1]
     assert (made["parent"], made["color"]) == ("Work", "#e5484d")
+
+
+def test_a_dropped_export_is_imported_and_another_file_is_named(daemon, settings):
+    (chat := ChatGPT()).add("user", "算一下")
+    zipped(export := daemon.user / "导出.zip", conversations=[chat.record])
+    page = settings("history")
+    files = {export.name: export.read_bytes(), "notes.json": b"{}"}
+
+    Conversation(page).hand_over("drop", files, target=page.get_by_text("Drop an export here"))
+
+    expect(page.get_by_text("Imported 1 session.")).to_be_visible()
+    expect(page.get_by_text(re.compile(r"^notes\.json: "))).to_be_visible()
+    assert daemon.contents(daemon.listed()[0]) == ["算一下"]
+
+
+def test_a_zip_dropped_on_the_inbox_is_imported(daemon, settings, visit):
+    (chat := ChatGPT()).add("user", "算一下")
+    zipped(export := daemon.user / "导出.zip", conversations=[chat.record])
+    page = visit("/main")
+
+    target = page.get_by_text("drop a file here")
+    Conversation(page).hand_over("drop", {export.name: export.read_bytes()}, target=target)
+
+    expect(page.get_by_text("Imported 1 session.")).to_be_visible()
+
+
+def test_damaged_sessions_are_repaired_by_buttons(daemon, settings):
+    ids = [daemon.new_session("One.", "Two.") for _ in range(7)]
+    daemon.flush()
+    for file in map(daemon.file, ids):
+        file.write_bytes(file.read_bytes() + b"not JSON\n")
+    page = settings("doctor")
+    buttons = page.get_by_role("listitem").get_by_role("button", name="Repair")
+
+    for left in range(6, 0, -1):
+        expect(buttons).to_have_count(left)
+        buttons.last.click()
+        submit(page, "Repair")
+
+    expect(page.get_by_text("Repaired 1 session.")).to_have_count(5)
+    assert [daemon.session(each)["damage"] for each in ids] == [[]] * 7
+    assert page.get_by_text("zw repair").count() == 0
 
 
 def test_only_a_full_check_asks_the_model(model, settings):

@@ -104,12 +104,7 @@ class Attachments:
         if upload.text is not None:
             return jsontext.valid_bytes(upload.text)
         if upload.path is None:
-            try:
-                return base64.b64decode("".join((upload.data or "").split()), validate=True)
-            except ValueError:
-                raise InvalidParams(
-                    _("The data of {name} is not base64.", name=upload.name)
-                ) from None
+            return decoded(upload.data or "", upload.shown_name)
         if self.may_hold_keys(Path(os.path.realpath(upload.path))):
             raise InvalidParams(
                 _("{path} cannot be attached: Zero Works keeps keys there.", path=upload.path)
@@ -120,6 +115,13 @@ class Attachments:
         home = self._store.home
         others = (home.state / "connections.json", *home.workspaces.glob("*/sources/*/config.json"))
         return path.is_relative_to(home.state.resolve()) or path in map(Path.resolve, others)
+
+
+def decoded(data: str, name: str) -> bytes:
+    try:
+        return base64.b64decode("".join(data.split()), validate=True)
+    except ValueError:
+        raise InvalidParams(_("The data of {name} is not base64.", name=name)) from None
 
 
 async def _file(upload: Upload, content: bytes) -> File:

@@ -76,7 +76,7 @@ class Worktrees:
         """From the directory's last commit or, with `as_it_is`, from its files as they are."""
         if not directory:
             raise InvalidParams(_("A worktree needs a working directory, and there is none."))
-        real = Path(os.path.realpath(os.path.expanduser(directory)))
+        real = _real(directory)
         with _explained():
             source = await asyncio.to_thread(self._source_of, real)
             parent = await asyncio.to_thread(self._holding, str(real))
@@ -95,6 +95,15 @@ class Worktrees:
                 await asyncio.to_thread(worktree.remove)
             await asyncio.to_thread(shutil.rmtree, worktree.folder, ignore_errors=True)
             raise
+
+    async def obstacle(self, directory: str) -> str | None:
+        """Why `start` would refuse the directory."""
+
+        def look() -> str | None:
+            return self._obstacle(real := _real(directory), work_tree_of(real))
+
+        with _explained():
+            return await asyncio.to_thread(look)
 
     async def all(self) -> list[Listed]:
         users = await self._in_use()
@@ -235,19 +244,22 @@ class Worktrees:
     def _source_of(self, directory: Path) -> Path:
         """The top of the directory's work tree, if a worktree can be made from that."""
         top = work_tree_of(directory)
+        if (why := self._obstacle(directory, top)) or not top:
+            raise InvalidParams(_("No worktree can be made: {why}", why=why))
+        return top
+
+    def _obstacle(self, directory: Path, top: Path | None) -> str | None:
         if not directory.is_dir():
-            why = _("{path} does not exist.", path=directory)
-        elif not top:
-            why = _("{path} is not in a git repository.", path=directory)
-        elif PrivatePlaces(self._home).overlap(top):
-            why = _("The repository {path} holds your home or that of Zero Works.", path=top)
-        elif not _answers(git := Git(top), "rev-parse --verify HEAD"):
-            why = _("The repository {path} has no commit yet.", path=top)
-        elif top != directory and _answers(git, "check-ignore", f"./{directory.relative_to(top)}"):
-            why = _("Git ignores {path}.", path=directory)
-        else:
-            return top
-        raise InvalidParams(_("No worktree can be made: {why}", why=why))
+            return _("{path} does not exist.", path=directory)
+        if not top:
+            return _("{path} is not in a git repository.", path=directory)
+        if PrivatePlaces(self._home).overlap(top):
+            return _("The repository {path} holds your home or that of Zero Works.", path=top)
+        if not _answers(git := Git(top), "rev-parse --verify HEAD"):
+            return _("The repository {path} has no commit yet.", path=top)
+        if top != directory and _answers(git, "check-ignore", f"./{directory.relative_to(top)}"):
+            return _("Git ignores {path}.", path=directory)
+        return None
 
     async def _reserve(self, checkout: Path) -> tuple[str, Worktree]:
         """A new session's id, and an empty worktree of the same name."""
@@ -263,6 +275,10 @@ class Worktrees:
         session_id = new_session_id(now_ms(), is_taken)
         folder = self._home.worktrees / short_id(session_id)
         return session_id, await asyncio.to_thread(Worktree.reserved, folder, checkout)
+
+
+def _real(directory: str) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(directory)))
 
 
 def _worktree_in(folder: Path) -> Worktree | None:

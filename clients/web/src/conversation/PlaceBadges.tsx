@@ -10,6 +10,7 @@ import { moveDraft } from "./drafts";
 import { baseName } from "./paths";
 import { type Thread, useSession, useThread } from "./thread";
 import { WorktreeBadge } from "./Worktree";
+import { WorktreeItem } from "./WorktreeItem";
 
 /** A session that has not begun hands its draft over to the new one. */
 async function startElsewhere(thread: Thread, options: Params<"session.create">) {
@@ -106,13 +107,14 @@ function Directories() {
         {t("Choose a folder…")}
       </MenuItem>
       {workingDirectory && (
-        <MenuItem
+        <WorktreeItem
+          directory={workingDirectory}
           icon={GitBranch}
           description={t("A git checkout of its own, apart from other sessions")}
           onAction={inWorktree}
         >
           {messageCount > 0 ? t("Fork into a worktree") : t("Work in a new worktree")}
-        </MenuItem>
+        </WorktreeItem>
       )}
     </>
   );

@@ -2,10 +2,9 @@
 import { create } from "zustand";
 import { t } from "../i18n";
 import { call, Disconnected, daemon, errorText, sessionOf, type Upload } from "../rpc";
+import { base64, MOST_MEGABYTES } from "../ui";
 
 const SAVE_GAP_MS = 200;
-// A request holds 64 MB, and base64 adds a third.
-const MOST_MEGABYTES = 45;
 
 export interface Attached {
   key: string;
@@ -142,18 +141,6 @@ export async function attach(sessionId: string, source: File | Upload): Promise<
 function unchecked(error: unknown) {
   if (error instanceof Disconnected) return { files: [] };
   throw error;
-}
-
-function base64(file: File): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(String(reader.result).split(";base64,")[1] ?? "");
-    reader.onerror = () =>
-      reject(
-        new Error(t("{name} cannot be read. A folder cannot be attached.", { name: file.name })),
-      );
-    reader.readAsDataURL(file);
-  });
 }
 
 daemon.onEvent((event) => {

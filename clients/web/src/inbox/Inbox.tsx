@@ -131,7 +131,7 @@ export function Inbox({
                   <Later>
                     <Welcome />
                   </Later>
-                  <FileDrop onDrop={(files) => startSession({ files })} />
+                  <FileDrop onDrop={(files) => takeDropped(workspace.slug, files)} />
                 </>
               ) : open.error ? (
                 <>
@@ -159,6 +159,13 @@ export function Inbox({
       </main>
     </div>
   );
+}
+
+/** A zip cannot be attached, so it is meant as an export. */
+async function takeDropped(workspace: string, files: File[]) {
+  if (!files.every(({ name }) => /\.zip$/i.test(name))) return startSession({ files });
+  openSettings("history");
+  (await import("../settings/Histories")).importDropped(workspace, files);
 }
 
 function Welcome() {

@@ -354,6 +354,14 @@ export interface Methods {
     };
     result: Following;
   };
+  "import.upload": {
+    params: {
+      name: string;
+      data: string;
+      workspace?: string | null;
+    };
+    result: Imported;
+  };
   "instructions.get": {
     params: {
       workspace?: string | null;
@@ -844,6 +852,12 @@ export interface Methods {
     };
     result: Workspace;
   };
+  "worktree.check": {
+    params: {
+      directory: string;
+    };
+    result: Suitability;
+  };
   "worktree.list": {
     params: {};
     result: WorktreeList;
@@ -1078,6 +1092,7 @@ export interface Finding {
   level: "ok" | "warning" | "problem";
   text: string;
   fix: string | null;
+  damaged: string[];
 }
 export interface Flushed {
   postponed: string[];
@@ -1642,6 +1657,9 @@ export interface DeletedWorkspace {
 }
 export interface WorkspaceList {
   workspaces: Workspace[];
+}
+export interface Suitability {
+  problem: string | null;
 }
 export interface WorktreeList {
   worktrees: Listed[];

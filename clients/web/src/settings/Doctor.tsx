@@ -1,9 +1,9 @@
 import { CircleAlert, CircleCheck, Stethoscope, TriangleAlert } from "lucide-react";
 import { useState } from "react";
-import { t } from "../i18n";
-import { useQuery } from "../rpc";
-import { Button } from "../ui";
-import { part } from "./data";
+import { t, tn } from "../i18n";
+import { call, useQuery } from "../rpc";
+import { Button, confirm } from "../ui";
+import { act, part } from "./data";
 import { Group, Row, Rows } from "./parts";
 
 const LEVELS = { problem: CircleAlert, warning: TriangleAlert, ok: CircleCheck };
@@ -40,22 +40,46 @@ function Findings({ offline }: { offline: boolean }) {
     sources: t("Sources"),
     watcher: t("Watcher"),
   };
-  const worstFirst = part(useQuery("daemon.doctor", { offline }), ({ findings }) =>
+  const query = useQuery("daemon.doctor", { offline });
+  const [repaired, setRepaired] = useState<string[]>([]);
+  async function repair(sessionIds: string[]) {
+    const body = t("Unreadable lines move to a file beside the session's. Nothing is destroyed.");
+    const title = tn("Repair {count} session?", "Repair {count:,} sessions?", sessionIds.length);
+    if (!(await confirm({ title, action: t("Repair"), body }))) return;
+    for (const sessionId of sessionIds) {
+      await call("session.repair", { sessionId });
+      // A new check would ask the models again.
+      setRepaired((others) => [...others, sessionId]);
+    }
+  }
+  const worstFirst = part(query, ({ findings }) =>
     Object.keys(LEVELS).flatMap((level) => findings.filter((each) => each.level === level)),
   );
   return (
     <Rows of={worstFirst}>
-      {({ check, level, text, fix }) => {
-        const Icon = LEVELS[level];
-        const lead = <Icon className={`settings-${level}`} role="img" aria-label={names[level]} />;
+      {({ check, level, text, fix, damaged }) => {
+        const left = damaged.filter((each) => !repaired.includes(each));
+        const state = damaged.length && !left.length ? "ok" : level;
+        const Icon = LEVELS[state];
+        const lead = <Icon className={`settings-${state}`} role="img" aria-label={names[state]} />;
         return (
           <Row
             key={check + text}
             lead={lead}
             title={checks[check] ?? check}
-            detail={text}
-            problem={fix}
-          />
+            detail={
+              state === level
+                ? text
+                : tn("Repaired {count} session.", "Repaired {count:,} sessions.", damaged.length)
+            }
+            problem={damaged.length ? null : fix}
+          >
+            {left.length > 0 && (
+              <Button small onPress={() => act(() => repair(left))}>
+                {t("Repair")}
+              </Button>
+            )}
+          </Row>
         );
       }}
     </Rows>

@@ -3,7 +3,7 @@ import { useState } from "react";
 import { baseName } from "../conversation/paths";
 import { t, tn } from "../i18n";
 import { call, type Result, useEvents } from "../rpc";
-import { Button, Pill } from "../ui";
+import { Button, base64, FileDrop, MOST_MEGABYTES, Pill } from "../ui";
 import { absolute, act, attempt, type Outcome, part, useOutcomes, useSetting } from "./data";
 import { edit } from "./form";
 import { Group, Row, Rows, Said, type SectionProps } from "./parts";
@@ -40,7 +40,7 @@ export function Histories({ workspace }: SectionProps) {
     <Group
       title={t("Histories")}
       text={t(
-        "Other agents' conversations appear in the inbox as they happen. Their files are only read.",
+        "Other agents' conversations appear in the inbox as they happen. Their files are only read. Drop an export here to import it.",
       )}
       action={
         <Button icon={Import} onPress={() => importByHand(workspace)}>
@@ -48,6 +48,10 @@ export function Histories({ workspace }: SectionProps) {
         </Button>
       }
     >
+      <FileDrop
+        title={t("Drop exports to import them")}
+        onDrop={(files) => importDropped(workspace, files)}
+      />
       {byHand && <Said {...byHand} />}
       <Rows of={rows} empty={t("No other agent's history was found on this machine.")}>
         {({ path, isFollowed, ...row }) => (
@@ -103,21 +107,43 @@ function importByHand(workspace: string) {
   });
 }
 
+export function importDropped(workspace: string, files: File[]) {
+  attempt(`import ${workspace}`, t("Importing…"), async () => {
+    const large = files.find(({ size }) => size > MOST_MEGABYTES * 2 ** 20);
+    if (large)
+      throw new Error(
+        t("{name} is over {size} MB. Pick it with “Import…” instead.", {
+          name: large.name,
+          size: MOST_MEGABYTES,
+        }),
+      );
+    const results = [];
+    for (const file of files)
+      results.push(
+        await call("import.upload", { workspace, name: file.name, data: await base64(file) }),
+      );
+    return outcomeOf(results, baseName);
+  });
+}
+
 function bringIn(
   id: string,
   method: "session.import" | "import.follow",
   workspace: string,
   path: string,
 ): void {
-  attempt(id, t("Importing…"), async () => outcomeOf(await call(method, { workspace, path })));
+  attempt(id, t("Importing…"), async () => outcomeOf([await call(method, { workspace, path })]));
 }
 
-function outcomeOf({ sessions, updated, skipped, incomplete }: Result<"session.import">): Outcome {
-  const remarks = [...skipped.filter((each) => !each.isKnown), ...incomplete];
-  const count = sessions.length + updated.length;
+function outcomeOf(results: Result<"session.import">[], nameOf = (path: string) => path): Outcome {
+  const remarks = results.flatMap(({ skipped, incomplete }) => [
+    ...skipped.filter((each) => !each.isKnown),
+    ...incomplete,
+  ]);
+  const count = results.reduce((sum, each) => sum + each.sessions.length + each.updated.length, 0);
   const details = remarks
     .slice(0, MOST_REMARKS)
-    .map(({ path, reason }) => t("{name}: {text}", { name: path, text: reason }));
+    .map(({ path, reason }) => t("{name}: {text}", { name: nameOf(path), text: reason }));
   if (remarks.length > MOST_REMARKS)
     details.push(t("And {count:,} more.", { count: remarks.length - MOST_REMARKS }));
   return {

@@ -4,7 +4,7 @@ import { t } from "../i18n";
 import { Empty } from "./states";
 
 /** Anywhere in the window, since the browser would leave the page for a file dropped beside the target. */
-export function FileDrop({ onDrop }: { onDrop: (files: File[]) => void }) {
+export function FileDrop({ title, onDrop }: { title?: string; onDrop: (files: File[]) => void }) {
   const [isDropping, setDropping] = useState(false);
   useEffect(() => {
     function onDrag(event: DragEvent) {
@@ -21,6 +21,8 @@ export function FileDrop({ onDrop }: { onDrop: (files: File[]) => void }) {
     return () => listening.abort();
   }, [onDrop]);
   return (
-    isDropping && <Empty className="drop" icon={Upload} title={t("Drop files to attach them")} />
+    isDropping && (
+      <Empty className="drop" icon={Upload} title={title ?? t("Drop files to attach them")} />
+    )
   );
 }

@@ -13,6 +13,7 @@ export {
   ContextMenu,
   Menu,
   MenuItem,
+  type MenuItemProps,
   MenuSection,
   MenuSeparator,
   type Point,
@@ -23,3 +24,4 @@ export { cssColor, Pill, tinted } from "./Pill";
 export { Spinner } from "./Spinner";
 export { Empty, Failure, Later, Loading, Notice, useLater } from "./states";
 export { relativeTime, Time, useMinute } from "./time";
+export { base64, MOST_MEGABYTES } from "./upload";

@@ -11,6 +11,7 @@ from ...store import WAIT_MS, Absence, Postponed
 from ...types import jsontext
 from ...types.connection import StoredConnection
 from ...types.errors import Unavailable
+from ...types.limits import PAGE_ITEMS
 from ...types.problem import Problem
 from ...types.source import Source
 from ..services import Services
@@ -22,10 +23,12 @@ _SOURCES_AT_ONCE = 4
 
 async def sessions(services: Services) -> list[Finding]:
     await services.store.sweep()
-    page, _is_partial = await services.search.list("is:damaged is:any", None, _MOST_NAMED)
+    page, _is_partial = await services.search.list("is:damaged is:any", None, PAGE_ITEMS)
     findings = []
-    for session in map(jsontext.load, page.sessions):
-        name = f"{session['workspace']}/{session['id']}"
+    damaged = {
+        f"{each['workspace']}/{each['id']}": each for each in map(jsontext.load, page.sessions)
+    }
+    for name, session in [*damaged.items()][:_MOST_NAMED]:
         text = _(
             "{name} is damaged. {problem}",
             name=name,
@@ -35,14 +38,16 @@ async def sessions(services: Services) -> list[Finding]:
             "Run `zw repair {name}`, which keeps the unreadable bytes beside it.",
             name=shlex.quote(name),
         )
-        findings.append(problem("sessions", text, fix))
+        findings.append(problem("sessions", text, fix, [name]))
     if (others := page.total - len(findings)) > 0:
         text = ngettext(
             "There is damage in {count} more session.",
             "There is damage in {count:,} more sessions.",
             others,
         )
-        findings.append(problem("sessions", text, _("`zw repair` lists it.")))
+        findings.append(
+            problem("sessions", text, _("`zw repair` lists it."), [*damaged][_MOST_NAMED:])
+        )
     for name, error in list(services.store.unsaved.items())[:_MOST_NAMED]:
         report = warning if isinstance(error, Postponed) else problem
         fix = _("Remove that cause, then run `zw daemon flush`. The journal holds the changes.")

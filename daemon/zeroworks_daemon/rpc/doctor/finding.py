@@ -1,5 +1,6 @@
 """What a check reports."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import Field
@@ -15,6 +16,7 @@ class Finding(Record):
     )
     text: Prose
     fix: Prose | None = Field(None, description="What to do; given unless the level is `ok`.")
+    damaged: list[str] = Field([], description="The sessions that `session.repair` would mend.")
 
 
 def ok(check: str, text: str) -> Finding:
@@ -25,5 +27,5 @@ def warning(check: str, text: str, fix: str) -> Finding:
     return Finding(check=check, level="warning", text=text, fix=fix)
 
 
-def problem(check: str, text: str, fix: str) -> Finding:
-    return Finding(check=check, level="problem", text=text, fix=fix)
+def problem(check: str, text: str, fix: str, damaged: Iterable[str] = ()) -> Finding:
+    return Finding(check=check, level="problem", text=text, fix=fix, damaged=[*damaged])

@@ -1,4 +1,6 @@
 import asyncio
+import os
+import tempfile
 from pathlib import Path
 from typing import Literal
 
@@ -6,19 +8,27 @@ from pydantic import Field
 
 from zeroworks_protocol.i18n import _
 
+from ...attachments.attachments import decoded
 from ...imports.finding import History, usual_folders
 from ...imports.follower import Followed
 from ...imports.report import Imported
 from ...inbox import exporter
 from ...types.base import Json, Params, Record
 from ...types.errors import InvalidParams
-from ...types.fields import AbsolutePath, Identifier
+from ...types.fields import AbsolutePath, Identifier, Name
 from ..services import Call
 from ..table import WorkspaceParams, method
+
+_LONGEST_FILE_NAME = 255
 
 
 class NewImport(WorkspaceParams):
     path: AbsolutePath = Field(description="A file, or a folder to search.")
+
+
+class UploadedImport(WorkspaceParams):
+    name: Name = Field(description="The file's name, with its suffix.")
+    data: str = Field(description="Its content, as base64.")
 
 
 class ToolHomes(Params):
@@ -59,6 +69,19 @@ async def import_(call: Call, params: NewImport) -> Json:
     """
     workspace = await call.workspace(params.workspace)
     return await call.services.importer.run(workspace, str(Path(params.path)))
+
+
+@method("import.upload", result=Imported)
+async def upload(call: Call, params: UploadedImport) -> Json:
+    """As `session.import`, for a client that has a file's content and not its path."""
+    workspace = await call.workspace(params.workspace)
+    name = Path(params.name).name
+    if name in ("", "..") or "\0" in name or len(os.fsencode(name)) > _LONGEST_FILE_NAME:
+        raise InvalidParams(_("{name!r} is not a file's name.", name=params.name))
+    with tempfile.TemporaryDirectory(prefix="zw-import-") as folder:
+        path = Path(folder, name)
+        await asyncio.to_thread(lambda: path.write_bytes(decoded(params.data, name)))
+        return await call.services.importer.run(workspace, str(path))
 
 
 @method("import.follow", result=Imported)

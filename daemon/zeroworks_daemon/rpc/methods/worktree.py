@@ -4,8 +4,9 @@ from zeroworks_protocol.i18n import _
 
 from ...types.base import Params, Record
 from ...types.errors import InvalidParams
-from ...types.fields import AbsolutePath, Identifier
+from ...types.fields import AbsolutePath, Identifier, TypedPath
 from ...types.ids import SessionKey
+from ...types.prose import Prose
 from ...worktrees.worktrees import Listed, Merged, Removed
 from ..services import Call
 from ..table import NoParams, method
@@ -30,6 +31,20 @@ class Removing(Which):
 
 class WorktreeList(Record):
     worktrees: list[Listed]
+
+
+class Origin(Params):
+    directory: TypedPath
+
+
+class Suitability(Record):
+    problem: Prose | None = Field(description="Why no worktree can be made from it.")
+
+
+@method("worktree.check")
+async def check(call: Call, params: Origin) -> Suitability:
+    """Whether a worktree can be made from a directory. It changes nothing."""
+    return Suitability(problem=await call.services.worktrees.obstacle(params.directory))
 
 
 @method("worktree.list")

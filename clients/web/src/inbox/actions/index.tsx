@@ -20,6 +20,7 @@ import {
 } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import type { Host } from "../../conversation/host";
+import { WorktreeItem } from "../../conversation/WorktreeItem";
 import { t } from "../../i18n";
 import { call, reference, type Session } from "../../rpc";
 import { MenuItem, MenuSeparator, prompt, Submenu, show, toast, toastError } from "../../ui";
@@ -43,6 +44,8 @@ export interface SessionAction {
   run?: () => Promise<unknown>;
   /** In place of `run`: the items of a menu. */
   items?: ReactNode;
+  /** The directory that it makes a worktree from. */
+  worktreeOf?: string;
 }
 
 /** In groups. A switch goes on, or off if every session has it on. */
@@ -105,6 +108,7 @@ export function actionsFor(chosen: Session[], host: Host): SessionAction[][] {
           id: "fork-worktree",
           label: t("Fork in a worktree…"),
           icon: GitBranchPlus,
+          worktreeOf: only.workingDirectory,
           run: () => fork(only, host, true),
         },
       {
@@ -152,11 +156,15 @@ export function ActionItems({ groups }: { groups: SessionAction[][] }) {
   return groups.map((group, index) => (
     <Fragment key={group[0]?.id}>
       {index > 0 && <MenuSeparator />}
-      {group.map(({ id, label, icon, key, isDanger, run, items }) =>
+      {group.map(({ id, label, icon, key, isDanger, run, items, worktreeOf }) =>
         items ? (
           <Submenu key={id} label={label} icon={icon}>
             {items}
           </Submenu>
+        ) : worktreeOf ? (
+          <WorktreeItem key={id} directory={worktreeOf} icon={icon} onAction={run}>
+            {label}
+          </WorktreeItem>
         ) : (
           <MenuItem
             key={id}
