@@ -36,14 +36,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.wfile.write(event.encode())
 
     def _chat(self, body):
-        reply, pieces = Reply(ANSWER), [ANSWER]
+        reply = Reply(ANSWER)
         if b'"tools"' in body and LOOP.encode() in body and next(self.loop_steps) < LOOP_STEPS:
             time.sleep(0.2)
-            reply, pieces = Reply(calls=[("read", {"path": "notes.txt"})]), []
+            reply = Reply(calls=[("read", {"path": "notes.txt"})])
         elif STREAM.encode() in body and b"Write a title" not in body:
-            pieces = (time.sleep(0.02) or f"{time.monotonic()} " for _ in range(PIECES))
+            reply = Reply(time.sleep(0.02) or f"{time.monotonic()} " for _ in range(PIECES))
         request = wire.Request({"model": "instant"})
-        return wire.OpenAI.stream(request, reply, pieces, self.numbers, 100)
+        return wire.OpenAI.stream(request, reply, {}, self.numbers, 100)
 
     def _responses(self):
         number = next(self.numbers)
