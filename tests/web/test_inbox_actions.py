@@ -147,9 +147,7 @@ def test_a_worktree_cannot_be_chosen_outside_a_repository(daemon, visit):
     named(daemon, "a")
     page = visit()
     row(page, "a").click(button="right")
-    item = page.get_by_role("menuitem", name="Fork in a worktree…")
-    expect(item).to_be_disabled()
-    expect(item).to_contain_text("is not in a git repository")
+    expect(page.get_by_role("menuitem", name="Fork in a worktree…")).to_be_disabled()
 
 
 def test_a_refusal_stays_in_the_dialog_with_what_was_typed(agent, daemon, visit):

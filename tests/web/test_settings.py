@@ -172,6 +172,7 @@ def test_an_agent_a_skill_and_an_import_are_added_by_hand(daemon, settings):
     press(page, "Browse…")
     page.get_by_role("option", name="weekly").click()
     press(page, "Use this folder")
+    expect(page.locator(".dialog")).to_have_count(1)
     expect(page.get_by_label("Path")).to_have_value(f"{daemon.user}/weekly")
     submit(page, "Add")
     expect(row(page, "weekly")).to_contain_text("写周报")
