@@ -3,6 +3,7 @@
 In the first round another client lists all the time, and its longest wait is noted for each call.
 """
 
+import base64
 import contextlib
 import itertools
 import random
@@ -156,6 +157,7 @@ class Tour(Stopwatch):
             self.rpc("draft.complete", "a command", sessionId=name, text="/s")
             self.rpc("draft.complete", size, sessionId=name, text="see @f12")
             self.rpc("file.complete", size, sessionId=name, prefix="f")
+            self.rpc("worktree.check", size, directory=str(folder))
             notes = {"path": str(folder / "notes.txt")}
             self.rpc("file.check", size, attachments=[notes])
             self.rpc("file.view", size, **notes)
@@ -198,6 +200,8 @@ class Tour(Stopwatch):
         self.rpc("session.export", sessionIds=[name], format="archive", path=str(archive))
         self.rpc("session.export", "big as Markdown", sessionIds=[BIG_ID], path=f"{archive}.md")
         self.rpc("session.import", workspace=slug, path=str(archive))
+        data = base64.b64encode(archive.read_bytes()).decode()
+        self.rpc("import.upload", workspace=slug, name=archive.name, data=data)
         lines = f"""workspace create third, workspace set third --mode plan,
             workspace use bench, fork bench/{name} --at msg_1, export bench/{name},
             transfer bench/{name} --to third --yes, import {archive} -w third,
