@@ -17,6 +17,11 @@ REMEMBERED = [
     ("从Łódź出发", "lodz", ["Łódź"]),
     ("Kubernetes is slow", "kuberentes", ["Kubernetes"]),
     ("an asynchronous call", "asinchronus", ["asynchronous"]),
+    (
+        "floccinaucinihilipilifications",
+        "floccinaucinihilipilifciations",
+        ["floccinaucinihilipilifications"],
+    ),
     ("call fetchInvoices()", "invoice", ["Invoices"]),
     ("the token bucket", "TokenBucket", ["token", "bucket"]),
     ("Привет, мир", "привет друг", ["Привет"]),

@@ -141,9 +141,10 @@ def test_a_snippet_comes_from_the_message_that_really_matches(daemon, query, dec
     assert hit["snippet"] == wanted or hit["snippet"] == f"…{wanted[160:320]}…"
 
 
-def test_the_first_letter_of_a_title_finds_a_snippet_too(daemon):
-    ids = daemon.append(daemon.new_session(name="Roadmap"), "nothing", "the release")
-    (hit,) = daemon.hits("r*")
+@pytest.mark.parametrize(("title", "query"), [("Roadmap", "r*"), ("Plan", "plan re*")])
+def test_first_letters_find_a_snippet_for_a_hit_in_the_title(daemon, title, query):
+    ids = daemon.append(daemon.new_session(name=title), "nothing", "the release")
+    (hit,) = daemon.hits(query)
     assert (hit["messageId"], marked(hit["snippet"], hit["matches"])) == (ids[1], ["release"])
 
 

@@ -28,7 +28,8 @@ class Clause:
         """The pieces to look in for a snippet, if it is the title that matched."""
         if self.term.is_prefix and len("".join(self.term.tokens)) <= _SHORT_PREFIX:
             # Finding all the words that begin so is slow, and nearly any piece has one.
-            return Query.all_query().and_must_not_match(self.in_title)
+            titles = Query.regex_query(SCHEMA, "workspace", ".*")
+            return Query.all_query().and_must_not_match(titles)
         return self.in_body
 
     def anywhere(self) -> Query:

@@ -18,6 +18,7 @@ from .irregular import FAMILY_OF
 _SHORTEST_PREFIX = 4
 _ENDINGS = ("", "s", "es", "d", "ed", "ing", "ings", "ly")
 _ONE_TYPO_FROM, _TWO_TYPOS_FROM, _LONGEST_WORD = 5, 8, 30
+_LONGEST_SPELLED_OUT = 16  # From about 25 letters on, tantivy finds the pattern too large.
 _SAMPLED_PIECES, _SAMPLED_BYTES = 8, 30_000
 _LETTERS = re.compile(r"[A-Za-zÀ-ӿḀ-ỿ]{4,}")
 _PART = re.compile(r"[A-Z][a-z]+|\b[a-z]++(?=[A-Z])")
@@ -79,7 +80,7 @@ class Vocabulary:
 
 
 def _fuzzy(field: str, word: str, typos: int) -> Query:
-    if typos > 1 or not word.isascii():
+    if typos > 1 or not word.isascii() or len(word) > _LONGEST_SPELLED_OUT:
         return Query.fuzzy_term_query(SCHEMA, field, word, typos)
     # The usual case, spelled out, takes a third of the time: only letters are tried.
     cuts = [(word[:at], word[at:]) for at in range(len(word))]
