@@ -137,7 +137,8 @@ def test_a_model_writes_the_summary_and_the_folder_alone_carries_on(daemon, make
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It needs file leases.")
-def test_a_killed_batch_leaves_only_the_copy_that_was_used(daemon, original):
+@pytest.mark.parametrize("use", ["message", "draft", "name"])
+def test_a_killed_batch_leaves_only_the_copy_that_was_used(daemon, original, use):
     earlier = transfer(daemon, original)[0]["session"]["id"]
     batch = [daemon.new_session("one") for _ in range(4)]
     # Holding its lease makes the daemon wait when it opens the last one's file.
@@ -149,6 +150,12 @@ def test_a_killed_batch_leaves_only_the_copy_that_was_used(daemon, original):
             daemon.connect().call, "session.transfer", sessionIds=batch, toWorkspace="target"
         )
         used, _ = (events.wait_for("session.created")["sessionId"] for _ in range(2))
-        daemon.append(used, "mine")
+        if use == "message":
+            daemon.append(used, "mine")
+        elif use == "draft":
+            daemon.call("draft.set", sessionId=used, text="mine")
+            daemon.flush()
+        else:
+            daemon.call("session.update", sessionIds=[used], name="mine")
         daemon.kill()
     assert set(daemon.start().listed(workspace="target")) == {earlier, used}

@@ -47,12 +47,14 @@ def _matches(top: str, fragment: str, most: int, stop: threading.Event) -> list[
 
     found = children(Path(top), lambda n: is_shown(n) and n.casefold().startswith(fragment), most)
     if fragment and len(found) < most:
+        names: list[str] = []
         with contextlib.suppress(GitTooSlow):
-            deep = _holding(fragment, listed(Path(top), stop))
-            shown = (each for each in deep if all(map(is_shown, each.rstrip("/").split("/"))))
-            checked = inside(Path(top), shown)
-            existing = (name for name, path in checked if _exists(path, name.endswith("/")))
-            found += itertools.islice(existing, most)
+            names.extend(listed(Path(top), stop))
+        deep = _holding(fragment, names)
+        shown = (each for each in deep if all(map(is_shown, each.rstrip("/").split("/"))))
+        checked = inside(Path(top), shown)
+        existing = (name for name, path in checked if _exists(path, name.endswith("/")))
+        found += itertools.islice(existing, most)
     return [*dict.fromkeys(found)]
 
 

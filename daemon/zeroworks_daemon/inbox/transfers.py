@@ -24,6 +24,7 @@ from ..types.message import SKILL_SUFFIX, SKILL_TYPE, Message, regularized
 from ..types.session import Session, with_changes
 from . import copy_rules, copying
 from .definitions import Definitions, adopt
+from .drafts import Drafts
 from .handoffs import Handoffs, Summariser
 from .jobs import Meter, for_each
 
@@ -43,10 +44,11 @@ class Transfer(Record):
 
 
 class Transferrer:
-    def __init__(self, store: Store, bus: Bus, summariser: Summariser) -> None:
+    def __init__(self, store: Store, bus: Bus, summariser: Summariser, drafts: Drafts) -> None:
         self._store = store
         self._bus = bus
         self._summariser = summariser
+        self._drafts = drafts
         self._notes = store.home.state / "transfers"  # A `workspace/time` for each one under way.
         self._last_time = 0
 
@@ -117,12 +119,17 @@ class Transferrer:
         await asyncio.to_thread(_remove, note)
 
     async def _take_back(self, note: Path) -> None:
-        """A copy that has been used meanwhile stays."""
+        """A copy that has been used meanwhile stays, as does one whose original has gone."""
         time = int(note.name)
 
         def is_unused_copy(session: Session) -> bool:
-            is_copy = "transferredFrom" in (session.model_extra or {})
-            return is_copy and session.created_at == session.last_used_at == time
+            source = (session.model_extra or {}).get("transferredFrom")
+            if not (source and session.created_at == session.last_used_at == time):
+                return False
+            original = self._store.sessions.peek(SessionKey.parse(source))
+            return bool(original and original.name == session.name) and not self._drafts.get(
+                session
+            )
 
         recent = await self._store.catalog.keys(
             facet_is("workspace", note.parent.name), listing.used_since(time)

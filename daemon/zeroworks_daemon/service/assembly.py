@@ -85,7 +85,7 @@ def assemble(root: Path, lifecycle: Lifecycle) -> Services:
         search=search,
         inbox=Inbox(store, drafts),
         watcher=watcher,
-        transferrer=Transferrer(store, bus, summaries),
+        transferrer=Transferrer(store, bus, summaries, drafts),
         importer=importer,
         follower=Follower(store, importer, watcher.roots),
         drafts=drafts,

@@ -68,10 +68,11 @@ def synced_together(parent: Path) -> Iterator[list[Path]]:
     descriptor = os.open(parent, os.O_RDONLY)  # `syncfs` reports the errors from now on.
     try:
         yield folders
-        if _SYNCFS and _SYNCFS(descriptor) == 0:
+        if not folders or (_SYNCFS and _SYNCFS(descriptor) == 0):
             return
         for path in (path for each in folders for path in (*each.rglob("*"), each)):
-            sync_path(path, os.fsync)
+            if not path.is_symlink():
+                sync_path(path, os.fsync)
         sync(descriptor)
     finally:
         os.close(descriptor)

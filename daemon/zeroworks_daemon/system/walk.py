@@ -26,7 +26,7 @@ def walk(top: Path, stop: threading.Event) -> Iterator[str]:
             yield path
 
 
-def listed(top: Path, stop: threading.Event) -> list[str]:
+def listed(top: Path, stop: threading.Event) -> Iterator[str]:
     """The names of the same files, without a look at each. Check them with `inside` before use."""
     try:
         with _git_in(top) as git:
@@ -35,21 +35,21 @@ def listed(top: Path, stop: threading.Event) -> list[str]:
     except GitTooSlow:
         raise
     except GitFailed:
-        return list(_everything(top, stop))
+        yield from _everything(top, stop)
+        return
     # An entry is `? NAME` if the file is untracked, and else `TAG MODE HASH STAGE<tab>NAME`.
-    names, repositories = [], set()
+    repositories = set()
     for entry in entries:
         name = entry[2:] if entry[0] == "?" else entry.partition("\t")[2]
         if name[-1] == "/" or (entry[0] != "?" and entry.startswith(_SUBMODULE, 2)):
             repositories.add(name.rstrip("/"))
         else:
-            names.append(name)
+            yield name
     for name, path in inside(top, repositories):
         if not os.path.islink(path) and os.path.lexists(f"{path}/.git"):
-            names += (f"{name}/{each}" for each in listed(Path(path), stop))
+            yield from (f"{name}/{each}" for each in listed(Path(path), stop))
         else:
-            names.append(name)
-    return names
+            yield name
 
 
 def inside(top: Path, names: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -44,9 +44,11 @@ class Merge:
             *(e for e in kept.glob("*") if e.lstat().st_mtime < time.time() - _KEPT_SECONDS)
         )
         if names := [os.path.relpath(path, top) for path, each in self.files.items() if each.old]:
-            kept.mkdir(exist_ok=True)
+            durable.make_folders(kept, inside=folder.parent)
             prefix = f"{time.strftime('%y%m%d-%H%M%S')}-{folder.name}-"
-            copy_files(names, top, Path(tempfile.mkdtemp(prefix=prefix, dir=kept)))
+            with durable.synced_together(kept) as copies:
+                copies.append(Path(tempfile.mkdtemp(prefix=prefix, dir=kept)))
+                copy_files(names, top, copies[0])
 
     def finish(self) -> None:
         """Once the files are in the checkout: the next merge starts from here."""

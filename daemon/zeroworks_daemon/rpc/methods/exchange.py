@@ -1,6 +1,5 @@
 import asyncio
 import os
-import tempfile
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +12,7 @@ from ...imports.finding import History, usual_folders
 from ...imports.follower import Followed
 from ...imports.report import Imported
 from ...inbox import exporter
+from ...system import durable
 from ...types.base import Json, Params, Record
 from ...types.errors import InvalidParams
 from ...types.fields import AbsolutePath, Identifier, Name
@@ -78,10 +78,13 @@ async def upload(call: Call, params: UploadedImport) -> Json:
     name = Path(params.name).name
     if name in ("", "..") or "\0" in name or len(os.fsencode(name)) > _LONGEST_FILE_NAME:
         raise InvalidParams(_("{name!r} is not a file's name.", name=params.name))
-    with tempfile.TemporaryDirectory(prefix="zw-import-") as folder:
-        path = Path(folder, name)
+    path = durable.temporary_path(call.services.store.home.state) / name  # A start clears those.
+    try:
+        await asyncio.to_thread(path.parent.mkdir, 0o700)
         await asyncio.to_thread(lambda: path.write_bytes(decoded(params.data, name)))
         return await call.services.importer.run(workspace, str(path))
+    finally:
+        await asyncio.to_thread(durable.purge, path.parent)
 
 
 @method("import.follow", result=Imported)

@@ -153,21 +153,13 @@ class Catalog:
         if removals and self._path.exists():
             await self._write()
             await self._in_thread(self._db.executescript, "DELETE FROM tallies WHERE count = 0")
-            # If SQLite closed it last, all connections would wait while the system frees it.
-            old_file = await asyncio.to_thread(os.open, self._path, os.O_RDONLY)
             late: Batch = {}
             self._written_since_copy = late
             try:
                 await self.read(self._write_copy)
-                async with self._writing:
-                    opened = await self._in_thread(self._switch_to_copy, late)
-                    with self._readers_lock:
-                        outdated = [self._lookups, *self._readers, self._db]
-                        self._db, self._lookups, *self._readers = opened
-                await self._in_thread(_close_all, outdated)
+                await self._take_copy(late)
             finally:
                 self._written_since_copy = None
-                await asyncio.to_thread(os.close, old_file)
                 await asyncio.to_thread(durable.purge, self._copy)
         self._removals -= removals
 
@@ -246,6 +238,19 @@ class Catalog:
                     namesakes.discard(key)
                     if not namesakes:
                         del self._held_by_short_id[short_id(key.id)]
+
+    async def _take_copy(self, late: Batch) -> None:
+        # If SQLite closed it last, all connections would wait while the system frees it.
+        old_file = await asyncio.to_thread(os.open, self._path, os.O_RDONLY)
+        try:
+            async with self._writing:
+                opened = await self._in_thread(self._switch_to_copy, late)
+                with self._readers_lock:
+                    outdated = [self._lookups, *self._readers, self._db]
+                    self._db, self._lookups, *self._readers = opened
+            await self._in_thread(_close_all, outdated)
+        finally:
+            await asyncio.to_thread(os.close, old_file)
 
     def _write_copy(self, db: sqlite3.Connection) -> None:
         db.execute("PRAGMA query_only = OFF")
