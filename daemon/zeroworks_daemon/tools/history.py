@@ -58,8 +58,10 @@ def history_tools(store: Store, search: Search) -> list[Tool]:
                 given.query, place.session.workspace, _HITS, close_matches=True
             )
             page, has_more, are_close = Page(place), bool(found.next_cursor), False
-            for hit in (each for each in found.hits if each["session"]["id"] != place.session.id):
-                session, message_id = hit["session"], hit["messageId"]
+            for hit in found.hits:
+                session, message_id = jsontext.load(hit["session"]), hit["messageId"]
+                if session["id"] == place.session.id:
+                    continue
                 key = place.session.key._replace(id=session["id"])
                 title = session["name"] or session["preview"] or ""
                 day = date.fromtimestamp(session["lastUsedAt"] / 1000)

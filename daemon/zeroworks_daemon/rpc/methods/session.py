@@ -170,7 +170,8 @@ async def search(call: Call, params: SessionSearch) -> Json:
     found = await call.services.search.find(
         query, workspace, params.limit, params.cursor, close_matches=params.close_matches
     )
-    return {"hits": found.hits, "nextCursor": found.next_cursor, "partial": found.partial}
+    hits = [each | {"session": listing.for_the_wire(each["session"])} for each in found.hits]
+    return {"hits": hits, "nextCursor": found.next_cursor, "partial": found.partial}
 
 
 @method("session.find")

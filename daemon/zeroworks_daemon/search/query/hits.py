@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from ...store import listing
 from ...types.base import Json, Record
 from ...types.session import Session
 
@@ -33,7 +32,7 @@ class MessageHits(Record):
 
 
 class Found(NamedTuple):
-    hits: list[Json]  # Each in the shape of `Hit`.
+    hits: list[Json]  # Each in the shape of `Hit`, but its session is still the catalog's JSON.
     next_cursor: str | None
     partial: bool
 
@@ -47,7 +46,7 @@ def hit(
     is_close: bool = False,
 ) -> Json:
     return {
-        "session": listing.for_the_wire(session),
+        "session": session,
         "messageId": message_id,
         "snippet": snippet,
         "matches": matches,
