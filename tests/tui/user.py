@@ -86,7 +86,7 @@ class User:
         def holds_still():
             lines = enumerate(strip.text for strip in self.strips)
             found = ((cell_len(line[: line.index(words)]), y) for y, line in lines if words in line)
-            places.append(next(found, None))
+            places.append(next((each for each in found if not self._has_toast_at(*each)), None))
             return places[-1] == places[-2] and places[-1]
 
         x, y = self.until(holds_still, words)
@@ -116,6 +116,10 @@ class User:
             if result := check():
                 return result
             assert time.monotonic() < deadline, f"{what} never came:\n{self.text}"
+
+    def _has_toast_at(self, x, y):
+        """One that names a session may come just before a click that is meant for its row."""
+        return any(toast.region.contains(x, y) for toast in self.app.screen.query("Toast"))
 
     async def _read_screen(self, pilot):
         return self.app.screen._compositor.render_strips()
