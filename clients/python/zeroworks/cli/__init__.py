@@ -12,7 +12,7 @@ from zeroworks_protocol.i18n import Language, catalogue, language_of, use_langua
 
 
 def main() -> None:
-    # Collecting among the imported modules, on the way in and out, would take a sixth of the time.
+    # Collecting among the imported modules, on the way in and out, would slow each command.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdin, sys.stdout, sys.stderr):

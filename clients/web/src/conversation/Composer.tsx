@@ -96,7 +96,6 @@ export function Composer() {
         />
         <div className="talk-tools">
           <Later>
-            {" "}
             <FileTrigger
               allowsMultiple
               onSelect={(chosen) => {
@@ -129,7 +128,7 @@ export function Composer() {
                 onPress={() => send(true)}
               />
             )}
-          </Later>{" "}
+          </Later>
         </div>
       </div>
       <div className="talk-badges talk-place">

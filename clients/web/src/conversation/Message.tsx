@@ -118,7 +118,6 @@ function Actions(props: { message: ShownMessage; state: string | false; children
     <div className={classes("talk-actions", state && "shown")}>
       {state && <Pill color="var(--warning)">{state}</Pill>}
       <Later>
-        {" "}
         <CopyButton text={message.content} />
         {children}
         {message.timestamp && <Time at={message.timestamp} />}

@@ -42,7 +42,6 @@ function Controls({ session }: { session: Session }) {
     statuses.find((each) => each.id === session.sessionStatus)?.label ?? session.sessionStatus;
   return (
     <>
-      {" "}
       <Menu
         placement="bottom end"
         trigger={<IconButton icon={Ellipsis} label={t("Session menu")} />}
