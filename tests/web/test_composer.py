@@ -265,7 +265,8 @@ def test_an_edited_message_goes_to_a_fork_with_its_files(agent, daemon, talk):
 def test_a_fork_ends_at_the_chosen_reply(daemon, talk):
     view = talk(daemon.new_session("One.", "Two.", "Three.", "Four."))
 
-    view.button("Fork from here").first.click()
+    reply = view.messages.get_by_role("article", name="Agent").filter(has_text="Two.")
+    reply.get_by_role("button", name="Fork from here").click()
 
     expect(view.replies).to_have_text(["Two."])
 
