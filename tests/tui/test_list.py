@@ -1,5 +1,6 @@
 """The sidebar and the list: views, paging, search, selections and what is done to them."""
 
+import signal
 import zipfile
 
 from textual.events import Key, MouseDown, MouseUp
@@ -194,9 +195,21 @@ def test_a_row_can_be_forked(daemon, inbox):
 def test_what_is_typed_right_after_a_click_on_a_keys_name_waits_for_it(daemon, inbox):
     session = daemon.new_session("Hi", name="First")
     with inbox() as user:
-        user.sees("First", "enter open")
+        user.sees("First", "f2 add a model  enter open")  # The offer moves the other keys.
         y, line = next((y, e.text) for y, e in enumerate(user.strips) if "enter open" in e.text)
         where = (None, line.index("enter open"), y, 0, 0, 1, False, False, False)
         user.send(MouseDown(*where), MouseUp(*where), *(Key(each, each) for each in "feed"))
         user.sees("│ feed")
+    assert not daemon.session(session)["isArchived"]
+
+
+def test_what_is_typed_for_a_dialog_waits_until_the_daemon_has_filled_it(daemon, inbox):
+    session = daemon.new_session("Hi", name="First")
+    with inbox() as user:
+        user.sees("First")
+        daemon.process.send_signal(signal.SIGSTOP)
+        user.press("l", *"feed", "enter")
+        user.sees("First")
+        daemon.process.send_signal(signal.SIGCONT)
+        user.until(lambda: daemon.session(session)["labels"] == ["feed"])
     assert not daemon.session(session)["isArchived"]

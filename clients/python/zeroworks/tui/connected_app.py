@@ -10,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 from textual.app import App
 from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
+from textual.worker import Worker
 
 from zeroworks_protocol.i18n import _
 
@@ -19,6 +20,7 @@ from ..protocol import DaemonUnavailable, Json, RpcError, connection_lost
 from ..text import harmless
 
 _RECONNECT_SECONDS = 0.2
+_ACT = "act"
 # How to take each of the daemon's remedies here.
 OFFERS: dict[str, str] = {
     "resume": _("Ctrl-G goes on."),
@@ -39,6 +41,11 @@ class ConnectedApp(App[None]):
     """An app that stays connected. Widgets declare `app: ConnectedApp` to call through it."""
 
     client: AsyncClient | None = None
+
+    @property
+    def acting(self) -> set[Worker[object]]:
+        """What the user asked for and is still under way."""
+        return {each for each in self.workers if each.name == _ACT and not each.is_finished}
 
     async def call(self, method: str, /, **params: Any) -> Json:
         if self.client is None:
@@ -105,7 +112,7 @@ def _in_background(job: Job[Node, P], *, is_read: bool) -> Callable[Concatenate[
                 await job(node, *args, **kwargs)
 
         work: Callable[[], Any] = run
-        node.run_worker(work, group=repr(job), exclusive=is_read)
+        node.run_worker(work, name="" if is_read else _ACT, group=repr(job), exclusive=is_read)
 
     return start
 

@@ -11,16 +11,19 @@ import unicodedata
 from collections.abc import Awaitable, Callable
 
 from textual import events
-from textual.app import App
 from textual.errors import NoWidget
 from textual.widget import Widget
+from textual.worker import Worker
+
+from .connected_app import ConnectedApp
 
 _PATIENCE_SECONDS = 3.0
+_GLANCE_SECONDS = 0.002
 _KEY_NAMES = {"/": "slash", "?": "question_mark", " ": "space"}
 
 
 class TypeAhead:
-    def __init__(self, app: App[None]) -> None:
+    def __init__(self, app: ConnectedApp) -> None:
         self._app = app
         self._waiting = asyncio.PriorityQueue[tuple[int, events.Event]]()
         self._places = itertools.count(1)
@@ -37,19 +40,35 @@ class TypeAhead:
 
     async def hand_over(self, deliver: Callable[[events.Event], Awaitable[None]]) -> None:
         is_behind = False
+        begun: set[Worker[object]] = set()
         while True:
             _place, event = await self._waiting.get()
-            focused = self._app.focused or self._app.screen
+            if begun and _is_command(event, self._focused):
+                await self._until_done_or_asking(begun)
+            focused = self._focused
             is_command = _is_command(event, focused)
             if is_command and is_behind:
                 await _until_idle(focused)
-            clicked = self._clicked_by(event)
+            clicked, earlier = self._clicked_by(event), self._app.acting
             await deliver(_half_width(event) if is_command else event)
             if clicked:
                 await _until_idle(clicked)
             if is_command:
                 await _until_idle(focused)
+                begun = self._app.acting - earlier
             is_behind = not is_command
+
+    @property
+    def _focused(self) -> Widget:
+        return self._app.focused or self._app.screen
+
+    async def _until_done_or_asking(self, begun: set[Worker[object]]) -> None:
+        """A dialog opens only when the daemon has said what it lists."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                while begun & self._app.acting and not self._app.screen.is_modal:
+                    await asyncio.sleep(_GLANCE_SECONDS)
+        await _until_idle(self._app.screen)
 
     def _clicked_by(self, event: events.Event) -> Widget | None:
         if isinstance(event, events.MouseUp):
