@@ -118,7 +118,7 @@ class Search:
         if not query.words:
             return await catalog.read(lambda db: work(db, filters, None)), catalog.is_behind
         is_whole = await self._indexer.catch_up(_CATCH_UP_SECONDS)
-        names = self._store.workspaces.names()
+        names = self._store.workspaces.announced_names
 
         def with_words(db: sqlite3.Connection) -> T:
             from .query.matching import Matcher

@@ -20,7 +20,7 @@ from .jobs import TITLE_IDS, Indexed, Job, Outcome
 log = logging.getLogger(__name__)
 
 # Raise it when tokens, pieces or tables change: the index is then built again.
-_VERSION = 7
+_VERSION = 8
 _FILE = "ledger.db"
 _LIVE, _OUTDATED, _DELETED = range(3)
 _AMONG = "IN (SELECT value FROM json_each(?))"

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import orjson
+import stringzilla
 
 from ...types import jsontext
 
@@ -41,4 +42,5 @@ def message_range(source: bytes, at: int) -> tuple[int, int]:
 
 def message_id_at(source: bytes, at: int) -> str:
     ids: list[str] = orjson.loads(source[: source.find(BETWEEN_TEXTS)])
-    return ids[source.count(BETWEEN_TEXTS, 0, at) - 1]
+    count: int = stringzilla.count(source, BETWEEN_TEXTS, 0, at)
+    return ids[count - 1]

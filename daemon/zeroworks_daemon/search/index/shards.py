@@ -21,6 +21,8 @@ BODY, TITLE, SPELLINGS = "body", "title", "spellings"
 SOURCES_FILE = "sources"
 
 _LEAST_WRITER_BYTES, _MOST_WRITER_BYTES = 15_000_000, 160_000_000
+# A start and a size share one field, since each field that is read is opened in every segment.
+_SIZES = 2**30
 
 
 def _schema() -> tantivy.Schema:
@@ -31,8 +33,8 @@ def _schema() -> tantivy.Schema:
     builder.add_text_field("workspace", stored=True, tokenizer_name="raw", index_option="basic")
     for field in ("id", "session"):
         builder.add_integer_field(field, indexed=True, fast=True)
-    for field in ("time", "start", "size"):
-        builder.add_integer_field(field, fast=True)
+    builder.add_integer_field("time", fast=True)
+    builder.add_unsigned_field("extent", fast=True)
     builder.add_boolean_field("is_title", fast=True)
     builder.add_float_field("recency", fast=True)
     return builder.build()
@@ -63,11 +65,11 @@ def read(folder: Path, wanted: set[int]) -> Iterator[Piece]:
     searcher = open_searcher(folder)
     hits = searcher.search(tantivy.Query.all_query(), searcher.num_docs or 1, count=False).hits
     addresses = [address for _, address in hits]
-    fields = ("id", "session", "time", "start", "size", "is_title")
+    fields = ("id", "session", "time", "is_title")
     columns = (values(searcher, field, addresses) for field in fields)
     with open(folder / SOURCES_FILE, "rb") as sources:
-        for address, id, session, time, start, size, is_title in zip(
-            addresses, *columns, strict=True
+        for address, (start, size), id, session, time, is_title in zip(
+            addresses, extents(searcher, addresses), *columns, strict=True
         ):
             if id in wanted:
                 workspace = searcher.doc(address)["workspace"][0] if is_title else None
@@ -87,6 +89,13 @@ def values(
     return cast(list[int], searcher.fast_field_values(field, addresses) if addresses else [])
 
 
+def extents(
+    searcher: tantivy.Searcher, addresses: list[tantivy.DocAddress]
+) -> list[tuple[int, int]]:
+    """Where each piece starts in the file of sources, and its size."""
+    return [divmod(each, _SIZES) for each in values(searcher, "extent", addresses)]
+
+
 def _document(
     piece: Piece, start: int, parts: IdentifierParts, spellings: Spellings
 ) -> tantivy.Document:
@@ -102,7 +111,6 @@ def _document(
     document.add_integer("id", piece.id)
     document.add_integer("session", piece.session)
     document.add_integer("time", piece.time)
-    document.add_integer("start", start)
-    document.add_integer("size", len(piece.source))
+    document.add_unsigned("extent", start * _SIZES + len(piece.source))
     document.add_float("recency", recency.weight(piece.time))
     return document

@@ -18,7 +18,7 @@ from zeroworks_protocol.i18n import _
 from ...types.errors import LimitExceeded
 from .joining import join
 from .ledger import Ledger
-from .shards import BODY, SCHEMA, SOURCES_FILE, open_searcher, values
+from .shards import BODY, SCHEMA, SOURCES_FILE, extents, open_searcher, values
 
 # A few long sessions can have all the best pieces. This many are left out when more are asked for.
 _LONG_SESSIONS = 10
@@ -133,11 +133,11 @@ class Snapshot:
     def sources(self, addresses: list[DocAddress]) -> Iterator[bytes]:
         """Each is read when it is asked for."""
         files = [self._sources[address.segment_ord] for address in addresses]
-        starts, sizes = self._values("start", addresses), self._values("size", addresses)
+        places = list(zip(files, extents(self._searcher, addresses), strict=True))
         if sys.platform == "linux":  # Those that are not in memory are then fetched side by side.
-            for place in zip(files, starts, sizes, strict=True):
-                os.posix_fadvise(*place, os.POSIX_FADV_WILLNEED)
-        return map(os.pread, files, sizes, starts)
+            for file, (start, size) in places[1:]:
+                os.posix_fadvise(file, start, size, os.POSIX_FADV_WILLNEED)
+        return (os.pread(file, size, start) for file, (start, size) in places)
 
     def _query(self, wanted: Wanted) -> Query:
         clauses = [(Occur.Must, each) for each in wanted.queries]

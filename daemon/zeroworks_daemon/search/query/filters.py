@@ -31,7 +31,7 @@ class Filters:
                 alternatives[each.operator].append(condition)
             else:
                 conditions.append(condition)
-        return all_of([Where("listed"), *conditions, *map(any_of, alternatives.values())])
+        return all_of([listing.LISTED, *conditions, *map(any_of, alternatives.values())])
 
     async def _condition(self, filter: Filter, value: str) -> Where:
         is_none = value.casefold() == "none" and not filter.is_quoted

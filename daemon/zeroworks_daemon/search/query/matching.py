@@ -17,6 +17,7 @@ from tantivy import DocAddress
 
 from ...store import Members, Where, listing
 from ...types.base import Json
+from ..index.shards import TITLE
 from ..index.snapshot import Snapshot, Wanted
 from .clauses import Clause
 from .cursors import Passed
@@ -87,15 +88,18 @@ class Matcher:
         waiting = enumerate(each for each in candidates if each[0] not in earlier)
         tried: list[int] = []
         accepted: list[tuple[int, int, Place]] = []
+        sessions: dict[int, bytes] = {}
         window_size = limit + 1
         while len(accepted) <= limit and (window := list(itertools.islice(waiting, window_size))):
             tried += (numbers := [number for _, (number, _) in window])
-            found = allowed(numbers)
+            sessions |= listing.sessions_by_number(db, numbers, filters)
+            found = sessions.keys() & numbers
+            found -= self._holding_unwanted(found)
             accepted += [(rank, n, address) for rank, (n, address) in window if n in found]
             # As many as should fill the page, if they are accepted at the same rate.
             lacking = limit + 2 - len(accepted)
             window_size = lacking * len(tried) // (len(accepted) + 1) + 10
-        page = self._described(db, {number: address for _, number, address in accepted[:limit]})
+        page = self._described({number: place for _, number, place in accepted[:limit]}, sessions)
         return page, [*earlier, *tried[: accepted[limit][0]]] if len(accepted) > limit else None
 
     def _close(
@@ -131,7 +135,8 @@ class Matcher:
     def _stages(self, among: set[int] | None, seen: set[int]) -> Iterator[Wanted]:
         """A later one is worked out only if the earlier ones leave the page short."""
         lead, *others = self._wanted
-        yield Wanted([each.in_title for each in self._wanted], 0, among)
+        if lead.term.is_prefix or self._snapshot.may_hold(TITLE, lead.term.tokens):
+            yield Wanted([each.in_title for each in self._wanted], 0, among)
         yield Wanted([each.in_body for each in self._wanted], lead.estimate, among)
         if (others or lead.workspaces) and (scattered := self._holding_all(among, seen) - seen):
             boosts = [each.anywhere() for each in others[: _RANKING_TERMS - 1]]
@@ -156,7 +161,7 @@ class Matcher:
     def _holding(self, clause: Clause, among: Collection[int] | None) -> set[int]:
         return self._snapshot.sessions(Wanted([clause.anywhere()], clause.estimate, among))
 
-    def _described(self, db: sqlite3.Connection, page: dict[int, Place]) -> list[Json]:
+    def _described(self, page: dict[int, Place], sessions: dict[int, bytes]) -> list[Json]:
         clauses = self._wanted[:_SHOWN_TERMS]
         snippets = Snippets([each.term for each in clauses])
         exact = {number: each for number, each in page.items() if isinstance(each, DocAddress)}
@@ -166,11 +171,10 @@ class Matcher:
         pieces |= self._snapshot.best_pieces([each.to_quote() for each in clauses], by_title)
         sources = self._snapshot.sources(list(pieces.values()))
         best = dict(zip(pieces, map(snippets.best, sources), strict=True))
-        sessions = listing.sessions_by_number(db, page)
         hits = []
-        for number in filter(sessions.__contains__, page):
+        for number, place in page.items():
             title = listing.title_of(session := sessions[number])
-            if isinstance(place := page[number], DocAddress):
+            if isinstance(place, DocAddress):
                 marker, snippet = snippets, best.get(number)
             else:
                 marker, snippet = (

@@ -1,19 +1,21 @@
 """Where in a piece the keywords stand together. A passage is a message, or a part of a long one.
 
-Many pieces are read for one query, so the work is left to searches for bytes.
+Many pieces are read for one query, so the work is left to searches for bytes. StringZilla's are
+seven times as quick as Python's.
 """
 
 import bisect
 import itertools
-import string
 from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
+from stringzilla import find
+
 from ..index.pieces import BETWEEN_TEXTS, message_range
 from .keywords import Keyword
-from .terms import Term
+from .terms import Term, may_be_whole
 
 _PASSAGE_BYTES = 600
 # Of one keyword in one piece. One that is there more often tells little about where to look.
@@ -21,10 +23,6 @@ _OCCURRENCES = 16
 # Two keywords that are neighbours in the query count once more if they are this near in the text.
 _NEAR_BYTES = 24
 _SNIPPET_BYTES = 120
-_SMALL, _LETTERS = (
-    frozenset(string.ascii_lowercase.encode()),
-    frozenset(string.ascii_letters.encode()),
-)
 
 
 class Occurrence(NamedTuple):
@@ -77,10 +75,10 @@ class Passages:
         text, after_ids, found = source.lower(), source.find(BETWEEN_TEXTS), []
         for start, keyword, forms in self._needles:
             at, left = after_ids, _OCCURRENCES
-            while left and (at := text.find(start, at + 1)) >= 0:
+            while left and (at := find(text, start, at + 1)) >= 0:
                 left -= 1
                 for written, weight, term in forms:
-                    if text.startswith(written, at) and _is_whole(source, at, written, term):
+                    if text.startswith(written, at) and may_be_whole(source, at, written, term):
                         found.append(Occurrence(at, keyword, weight, term))
                         break
         return found
@@ -97,14 +95,6 @@ def _needles(number: int, keyword: Keyword) -> Iterator[_Needle]:
         start = min(ways, key=len)
         longer = [(way, *ways.pop(way)) for way in list(ways) if way.startswith(start)]
         yield _Needle(start, number, longer)
-
-
-def _is_whole(source: bytes, at: int, written: bytes, term: Term) -> bool:
-    """Whether it is a word there, or a part of an identifier."""
-    if source[at] in _SMALL and source[at - 1] in _LETTERS:
-        return False
-    end = at + len(written)
-    return term.is_prefix or written[-1] not in _SMALL or not source[end : end + 1].islower()
 
 
 def _score(occurrences: list[Occurrence]) -> float:

@@ -1,14 +1,15 @@
 """Snippets: the words around a match, and where in them each match is."""
 
 import functools
+import itertools
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import orjson
+from stringzilla import find
 
 from ..index.pieces import BETWEEN_TEXTS, message_id_at, message_range, split_source
-from .terms import Folded, Span, Term
+from .terms import Folded, Span, Term, may_be_whole
 
 _BEFORE = 40
 _LENGTH = 160
@@ -34,16 +35,17 @@ class Snippets:
         return [term.as_written().encode() for term in self._terms[:_WEIGHED_TERMS]]
 
     def best(self, source: bytes) -> Snippet | None:
-        """From the message of a piece that has the rarest term, and the most of the others."""
-        if snippet := self._where_written_plainly(source):
-            return snippet
-        ids, texts = split_source(source)
-        read = functools.cache(lambda position: Folded(texts[position].decode()))
-        for term in self._terms:
-            for position in self._likeliest_first(texts):
-                if span := next(read(position).spans(term), None):
-                    return self.of(orjson.loads(ids)[position], texts[position].decode(), *span)
-        return None
+        """From the message of a piece that has the rarest term, and the most of the others.
+
+        A search for bytes nearly always finds it, and is far cheaper than folding each message.
+        """
+        term, is_alone = self._terms[0], len(self._terms) == 1
+        if at := (is_alone and self._place(source, source)) or self._place(source, source.lower()):
+            snippet = self.around(source, at, at + len(self._written[0]))
+            # Beyond ASCII, it may yet be inside a longer word.
+            if snippet.matches if is_alone else any(term.spans(snippet.text)):
+                return snippet
+        return self._best_when_folded(source)
 
     def of(self, message_id: str | None, text: str, first: int = 0, last: int = 0) -> Snippet:
         line = excerpt(text, first, last)
@@ -72,39 +74,32 @@ class Snippets:
             merged.append((start, end))
         return merged
 
-    def _where_written_plainly(self, source: bytes) -> Snippet | None:
-        """Mostly one message has the terms just as typed. That needs no folding."""
+    def _place(self, source: bytes, searched: bytes) -> int | None:
+        """`searched` is the source, or the same in small letters."""
         term, (rarest, *others) = self._terms[0], self._written
-        at = source.find(BETWEEN_TEXTS)
-        while (at := source.find(rarest, at + 1)) > 0:
-            after = at + len(rarest)
-            if source[at - 1 : at + 1].isalnum() or (
-                source[after - 1 : after + 1].isalnum() and not term.is_prefix
-            ):
+        at: int = source.find(BETWEEN_TEXTS)
+        places = []
+        while (at := find(searched, rarest, at + 1)) > 0:
+            if not may_be_whole(source, at, rarest, term):
                 continue
-            if others:
-                start, end = message_range(source, at)
-                if any(source.find(each, start, end) < 0 for each in others):
-                    at = end
-                    continue
-            snippet = self.around(source, at, after)
-            # Beyond ASCII, it may yet be inside a longer word.
-            is_marked = any(term.spans(snippet.text)) if others else snippet.matches
-            return snippet if is_marked else None
-        return None
+            if not others:
+                return at
+            start, end = message_range(source, at)
+            if not (lacking := sum(find(searched, each, start, end) < 0 for each in others)):
+                return at
+            places.append((lacking, at))
+            at = end
+        return min(places)[1] if places else None
 
-    def _likeliest_first(self, texts: list[bytes]) -> Iterator[int]:
-        """Messages, likeliest match first. A byte search is far cheaper than folding each one."""
-        rarest, *others = self._written
-        lacking = []
-        for position, text in enumerate(map(bytes.lower, texts)):
-            if rarest not in text:
-                lacking.append((_WEIGHED_TERMS, position))
-            elif missing := sum(each not in text for each in others):
-                lacking.append((missing, position))
-            else:
-                yield position
-        yield from (position for _, position in sorted(lacking))
+    def _best_when_folded(self, source: bytes) -> Snippet | None:
+        ids, encoded = split_source(source)
+        texts = [each.decode() for each in encoded]
+        read = list(enumerate(map(Folded, texts)))
+        read.sort(key=lambda each: -sum(map(each[1].may_hold, self._terms[:_WEIGHED_TERMS])))
+        for term, (position, folded) in itertools.product(self._terms, read):
+            if span := next(folded.spans(term), None):
+                return self.of(orjson.loads(ids)[position], texts[position], *span)
+        return None
 
 
 def excerpt(text: str, first: int, last: int) -> str:

@@ -21,6 +21,7 @@ _AROUND_A_WORD = "\"'`“”‘’()[]{}<>《》「」【】"
 _AFTER_A_WORD = ".,:;!?"
 # Where a part of an identifier ends and the next begins.
 _JOINT = re.compile(r"(?<=[a-z0-9])[A-Z]|(?<=[A-Z])[A-Z][a-z]|(?<=[A-Za-z])\d|(?<=\d)[a-z]")
+_NO_EDGE = re.compile(rb"(?<=[A-Za-z])[a-z]|(?<=[0-9])[0-9]")
 _SPACE = re.compile(r"\s")
 
 Span = tuple[int, int]
@@ -58,6 +59,13 @@ def terms_of(words: Iterable[Words]) -> list[Term]:
     return list(dict.fromkeys(terms))
 
 
+def may_be_whole(source: bytes, at: int, written: bytes, term: Term) -> bool:
+    """Whether bytes that were found there are a word, or a part of an identifier. It knows ASCII."""
+    if _NO_EDGE.match(source, at):
+        return False
+    return term.is_prefix or not _NO_EDGE.match(source, at + len(written))
+
+
 class Folded:
     """A text in the form in which it is compared, with the way back to its own positions."""
 
@@ -74,11 +82,14 @@ class Folded:
             if self._is_edge(start, may_be_a_part) and self._is_edge(end, may_be_a_part):
                 yield self._span(start, end)
 
+    def may_hold(self, term: Term) -> bool:
+        return term.tokens[-1] in self._folded
+
     def spans_of_all(self, terms: list[Term]) -> list[Span]:
         """In order."""
         found: list[Span] = []
         for term in terms:
-            if term.tokens[-1] in self._folded:
+            if self.may_hold(term):
                 found += self.spans(term)
         return sorted(found)
 

@@ -40,6 +40,9 @@ class Where(NamedTuple):
         return self._replace(sql=f"NOT ({self.sql})")
 
 
+_ANY, LISTED = Where(), Where("listed")
+
+
 def all_of(conditions: Iterable[Where]) -> Where:
     return _joined("AND", list(conditions) or [Where("1")])
 
@@ -157,8 +160,8 @@ def tallied(db: sqlite3.Connection, where: Where) -> int:
 
 
 def few_numbers(db: sqlite3.Connection, where: Where) -> set[int] | None:
-    """The sessions that meet a condition, or None if there are many."""
-    if where.is_tallied and tallied(db, where) > _FEW:
+    """The sessions that meet a condition, or None if it leaves many or all."""
+    if where == LISTED or (where.is_tallied and tallied(db, where) > _FEW):
         return None
     found = _numbers(db, f"SELECT number FROM sessions WHERE {where.sql} LIMIT {_FEW + 1}", where)
     return set(found) if len(found) <= _FEW else None
@@ -170,11 +173,13 @@ def meeting(db: sqlite3.Connection, where: Where, numbers: Collection[int]) -> s
     return set(_numbers(db, f"SELECT number FROM sessions NOT INDEXED WHERE {where.sql}", where))
 
 
-def sessions_by_number(db: sqlite3.Connection, numbers: Collection[int]) -> dict[int, bytes]:
-    """Each as JSON."""
+def sessions_by_number(
+    db: sqlite3.Connection, numbers: Collection[int], where: Where = _ANY
+) -> dict[int, bytes]:
+    """Those that exist and meet a condition, each as JSON."""
     query = f"""SELECT json_group_array(number), CAST(group_concat(json, char(10)) AS BLOB)
-                FROM sessions WHERE {_AMONG}"""
-    found, lines = db.execute(query, among(numbers).values).fetchone()
+                FROM sessions NOT INDEXED WHERE {_AMONG} AND ({where.sql})"""
+    found, lines = db.execute(query, (dump_list(numbers), *where.values)).fetchone()
     return dict(zip(orjson.loads(found), lines.split(b"\n"), strict=True)) if lines else {}
 
 

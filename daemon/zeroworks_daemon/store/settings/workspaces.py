@@ -41,6 +41,7 @@ class Workspaces:
             home.state / "preferences.json", _Preferences, inside=home.state
         )
         self._seen: dict[str, int] = {}
+        self.announced_names: dict[str, str] = {}  # As `names`, but with no look at the disk.
         self._changing = asyncio.Lock()
         self._refreshing = asyncio.Lock()
 
@@ -154,6 +155,8 @@ class Workspaces:
             found = await asyncio.to_thread(
                 lambda: {slug: self._fingerprint(slug) for slug in slugs}
             )
+            if any(self._seen.get(slug) != now for slug, now in found.items()):
+                self.announced_names = self.names()
             for slug, now in found.items():
                 before = self._seen.pop(slug, None)
                 if now is None:
