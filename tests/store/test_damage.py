@@ -112,3 +112,9 @@ def test_strange_things_in_the_home_stop_nothing(stopped):
     assert daemon.contents("deep") == ["消息1"]
     assert damage(daemon, "endless")[0][0] == 2
     assert daemon.refused("session.repair", sessionId="folder").kind == "storage"
+
+
+def test_a_deeply_nested_message_reaches_the_client(stopped):
+    line = b'{"id":"a","type":"user","content":"deep","x":%b}\n' % (b"[" * 300 + b"]" * 300)
+    stopped.write_session("deep", HEADER, line)
+    assert stopped.start().contents("deep") == ["deep"]

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import itertools
-import json
 from collections.abc import AsyncIterator
 from typing import Any
 
@@ -12,7 +11,7 @@ from zeroworks_protocol.limits import LARGEST_REQUEST
 from zeroworks_protocol.version import VERSION
 
 from .launch import reach, upgrade_notice
-from .protocol import Json, RpcError, connection_lost, request_line, result_of
+from .protocol import Json, RpcError, connection_lost, frame_in, request_line, result_of
 
 _LONGEST_LINE = 1024**3
 
@@ -82,7 +81,7 @@ class AsyncClient:
         try:
             with contextlib.suppress(ConnectionError, asyncio.IncompleteReadError):
                 while True:
-                    self._receive(json.loads(await reader.readuntil(b"\n")))
+                    self._receive(frame_in(await reader.readuntil(b"\n")))
         finally:
             self._writer.close()
             self._events.put_nowait(None)

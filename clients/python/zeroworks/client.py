@@ -2,7 +2,6 @@
 
 import contextlib
 import itertools
-import json
 import socket
 from collections import deque
 from collections.abc import Iterator
@@ -13,7 +12,7 @@ from zeroworks_protocol.limits import LARGEST_PAGE
 from zeroworks_protocol.version import VERSION
 
 from .launch import reach, upgrade_notice
-from .protocol import Json, RpcError, connection_lost, request_line, result_of
+from .protocol import Json, RpcError, connection_lost, frame_in, request_line, result_of
 
 _WAKE_SECONDS = 0.25
 
@@ -100,10 +99,9 @@ class Client:
             if not data:
                 raise connection_lost()
             self._received += data
-        line = self._received[:end]
+        line = bytes(memoryview(self._received)[:end])
         del self._received[: end + 1]
-        frame: Json = json.loads(line)
-        return frame
+        return frame_in(line)
 
 
 def connect(*, start: bool = True, errors_only: bool = False) -> Client:

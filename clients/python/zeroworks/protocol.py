@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+import jiter
+
 from zeroworks_protocol.i18n import _
 
 Json = dict[str, Any]
@@ -29,6 +31,15 @@ def connection_lost() -> DaemonUnavailable:
 def request_line(request_id: int, method: str, params: Json) -> bytes:
     request = {"jsonrpc": "2.0", "id": request_id, "method": method, "params": params}
     return json.dumps(request, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
+def frame_in(line: bytes) -> Json:
+    """jiter is twice as quick as `json`. Unlike orjson it loads quickly, and keeps huge integers."""
+    try:
+        frame: Json = jiter.from_json(line)
+    except ValueError:  # It stops at 200 levels, and a message in a file can have more.
+        frame = json.loads(line)
+    return frame
 
 
 def result_of(reply: Json) -> Json:

@@ -82,7 +82,9 @@ class Snapshot:
 
     def ranked(self, wanted: Wanted, expected: int) -> Iterator[tuple[int, DocAddress]]:
         """Sessions, each with its best piece, best first. About `expected` will be asked for."""
-        for batch in self.batches(wanted, 3 * expected + 100, by_recency=True):
+        # The more pieces there are, the more a session has of them, and a second search costs.
+        spare = int(min(wanted.estimate / 20, expected + 100))
+        for batch in self.batches(wanted, 2 * expected + spare, by_recency=True):
             seen = set()
             for session, address in batch:
                 if session not in seen:

@@ -66,9 +66,10 @@ class Snippets:
 
     def matches_in(self, text: str) -> list[Span]:
         """In order, and none overlaps another."""
-        merged: list[Span] = []
-        for start, end in Folded(text).spans_of_all(self._terms):
-            if merged and start < merged[-1][1]:
+        spans = Folded(text).spans_of_all(self._terms) if text else []
+        merged = spans[:1]
+        for start, end in spans[1:]:
+            if start < merged[-1][1]:
                 start, earlier_end = merged.pop()
                 end = max(end, earlier_end)
             merged.append((start, end))

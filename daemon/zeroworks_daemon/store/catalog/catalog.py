@@ -62,7 +62,11 @@ class Catalog:
         self._thread = ThreadPoolExecutor(1, "catalog")
         self._readers: list[sqlite3.Connection] = []  # Those that are free.
         self._readers_lock = threading.Lock()
-        self._reading = ThreadPoolExecutor(_READERS, "reader")
+        self._reading = [ThreadPoolExecutor(1, "reader") for _ in range(_READERS)]
+        # A pool's threads would take turns. The one that ran last still has warm caches.
+        self._free_threads = asyncio.LifoQueue[ThreadPoolExecutor]()
+        for thread in self._reading:
+            self._free_threads.put_nowait(thread)
         self._writing = asyncio.Lock()
         self._timer: asyncio.TimerHandle | None = None
         self._tasks = Tasks()
@@ -140,7 +144,11 @@ class Catalog:
         """Run SQL in a thread, on rows that are up to date. If slow, it holds up nothing else."""
         if self._held:
             await asyncio.shield(self._write())
-        return await asyncio.get_running_loop().run_in_executor(self._reading, self._read, work)
+        thread = await self._free_threads.get()
+        try:
+            return await asyncio.get_running_loop().run_in_executor(thread, self._read, work)
+        finally:
+            self._free_threads.put_nowait(thread)
 
     @uninterrupted
     async def erase(self) -> None:
@@ -174,7 +182,8 @@ class Catalog:
         if self._timer:
             self._timer.cancel()
         await self._tasks.join()
-        await asyncio.to_thread(self._reading.shutdown, cancel_futures=True)
+        for thread in self._reading:
+            await asyncio.to_thread(thread.shutdown, cancel_futures=True)
         _close_all([self._lookups, *self._readers])
         await self._write()
         deserves_seal = False
