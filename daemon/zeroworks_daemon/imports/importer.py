@@ -10,7 +10,7 @@ from ..system.bus import Bus
 from ..system.tasks import to_the_end
 from ..types.base import Json, now_ms
 from ..types.errors import NotFound
-from ..types.events import Event, SessionCreated
+from ..types.events import SessionCreated
 from ..types.ids import SessionKey
 from ..types.session import Session
 from . import engine_turns, finding
@@ -30,7 +30,7 @@ class Importer:
         self._known: dict[str, Known] = {}
         self._loading = asyncio.Lock()
         self._importing = asyncio.Lock()  # So that each report and progress bar is one import's.
-        bus.listen(self._notice)
+        bus.listen(self._notice, SessionCreated)
 
     async def run(
         self,
@@ -115,7 +115,7 @@ class Importer:
                 self._known[workspace] = known
             return known
 
-    def _notice(self, event: Event) -> None:
+    def _notice(self, event: SessionCreated) -> None:
         """A session that was imported may also be moved or restored from outside."""
-        if isinstance(event, SessionCreated) and (known := self._known.get(event.workspace)):
+        if known := self._known.get(event.workspace):
             known.note(event.session)

@@ -54,7 +54,9 @@ class Labels:
 
     def spellings(self, slug: str, labels: Sequence[str]) -> set[str]:
         """Each way in which a session may hold these labels, case-folded."""
-        config = self._of(slug).labels() if labels else LabelConfig()
+        if not labels:
+            return set()
+        config = self._of(slug).labels()
         known, found = config.by_name(), set()
         for text in labels:
             name, mark, value = text.strip().casefold().partition(VALUE_MARK)

@@ -15,7 +15,7 @@ from ..system.tasks import Tasks
 from ..types.background import BackgroundCommand, BackgroundOutput
 from ..types.base import now_ms
 from ..types.errors import NotFound, ZeroWorksError
-from ..types.events import BackgroundUpdated, Event, SessionDeleted
+from ..types.events import BackgroundUpdated, SessionDeleted
 from ..types.ids import SessionKey
 from ..types.tool import Action, Grant, Output, Tool, ToolError, Workplace
 from .define import Arguments, define
@@ -57,7 +57,7 @@ class Background:
         self._secrets = secrets
         self._jobs: dict[str, _Job] = {}
         self._tasks = Tasks()
-        bus.listen(self._notice)
+        bus.listen(self._notice, SessionDeleted)
 
     def of(self, key: SessionKey | None) -> list[BackgroundCommand]:
         """Oldest first."""
@@ -152,11 +152,10 @@ class Background:
             return self._jobs[command_id]
         raise NotFound(_("There is no background command {id!r}.", id=command_id))
 
-    def _notice(self, event: Event) -> None:
-        if isinstance(event, SessionDeleted):
-            key = SessionKey(event.workspace, event.session_id)
-            self.end_with({key})
-            self._jobs = {name: job for name, job in self._jobs.items() if job.key != key}
+    def _notice(self, event: SessionDeleted) -> None:
+        key = SessionKey(event.workspace, event.session_id)
+        self.end_with({key})
+        self._jobs = {name: job for name, job in self._jobs.items() if job.key != key}
 
 
 class Check(Arguments):

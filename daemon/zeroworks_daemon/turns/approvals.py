@@ -12,7 +12,7 @@ from ..store import Sessions
 from ..system.bus import Bus
 from ..types.approval import Approval
 from ..types.errors import NotFound, WrongState
-from ..types.events import ApprovalRequested, ApprovalResolved, Event, SessionUpdated
+from ..types.events import ApprovalRequested, ApprovalResolved, SessionUpdated
 from ..types.ids import SessionKey
 from ..types.session import Session
 from ..types.tool import Action, Revision
@@ -39,7 +39,7 @@ class Approvals:
         self._bus = bus
         self._waiting: dict[str, _Waiting] = {}
         self._outcomes: FIFOCache[str, str] = FIFOCache(_REMEMBERED_OUTCOMES)
-        bus.listen(self._notice)
+        bus.listen(self._notice, SessionUpdated)
 
     def waiting(self, key: SessionKey | None) -> list[Approval]:
         """Oldest first."""
@@ -97,9 +97,7 @@ class Approvals:
         if not self.waiting(waiting.session.key):
             self._sessions.set_activity(waiting.session.key, "running")
 
-    def _notice(self, event: Event) -> None:
-        if not isinstance(event, SessionUpdated):
-            return
+    def _notice(self, event: SessionUpdated) -> None:
         for waiting in self._waiting.values():
             is_ours = waiting.session.key == event.session.key and not waiting.answer.done()
             if is_ours and modes_of(event.session) != modes_of(waiting.session):

@@ -28,7 +28,7 @@ from ..types.errors import (
     WrongState,
     ZeroWorksError,
 )
-from ..types.events import Event, SessionDeleted
+from ..types.events import SessionDeleted
 from ..types.ids import SessionKey, new_id
 from ..types.message import Message
 from ..types.session import Session
@@ -74,7 +74,7 @@ class Scheduler:
         self._runners: WeakValueDictionary[SessionKey, Runner] = WeakValueDictionary()
         self._background = Tasks()
         self._is_stopping = False
-        bus.listen(self._notice)
+        bus.listen(self._notice, SessionDeleted)
 
     @property
     def running_turns(self) -> int:
@@ -299,11 +299,10 @@ class Scheduler:
         if self._is_stopping:
             raise Unavailable(_("The daemon is stopping. Try again when it is back."))
 
-    def _notice(self, event: Event) -> None:
-        if isinstance(event, SessionDeleted):
-            runner = self._runners.get(SessionKey(event.workspace, event.session_id))
-            if runner and runner.turn:
-                runner.stop("cancelled")
+    def _notice(self, event: SessionDeleted) -> None:
+        runner = self._runners.get(SessionKey(event.workspace, event.session_id))
+        if runner and runner.turn:
+            runner.stop("cancelled")
 
 
 def _turn_of(line: Json) -> str | None:

@@ -21,7 +21,7 @@ from ...system.tasks import to_the_end
 from ...types.base import Json
 from ...types.engine import EngineTest, StoredEngine
 from ...types.errors import LimitExceeded, Unavailable, WrongState, ZeroWorksError
-from ...types.events import Event, SessionDeleted, SessionUpdated
+from ...types.events import SessionDeleted, SessionUpdated
 from ...types.ids import SessionKey
 from ...types.message import Message
 from ...types.prose import words_of
@@ -73,7 +73,8 @@ class AcpEngine:
         self._calls = calls
         self._pool = Pool()
         self._running: dict[SessionKey, tuple[Launch, Relay]] = {}
-        bus.listen(self._notice)
+        bus.listen(self._notice_deletion, SessionDeleted)
+        bus.listen(self._notice_update, SessionUpdated)
 
     async def answer(self, turn: Turn) -> None:
         session = await self._sessions.get(turn.key)
@@ -325,23 +326,23 @@ class AcpEngine:
         latest = latest.model_copy(update={"working_directory": session.working_directory})
         return Workplace(latest, turn_id, self._sessions.folder(session.key), _WINDOW)
 
-    def _notice(self, event: Event) -> None:
-        if isinstance(event, SessionDeleted):
-            self._pool.release(SessionKey(event.workspace, event.session_id))
-        elif isinstance(event, SessionUpdated):
-            session = event.session
-            if launch := self._pool.idle().get(session.key):
-                # What it has left running in the background would not ask either.
-                is_stale = session.engine != launch.engine.slug and (
-                    session.engine or session.llm_connection
-                )
-                if is_stale or is_guarded(session) != launch.is_guarded:
-                    self._pool.release(session.key)
-            if running := self._running.get(session.key):
-                try:
-                    _check_still_kept(running[0], session)
-                except ZeroWorksError as error:
-                    running[1].fail(Unavailable(error.cause, RESUME))
+    def _notice_deletion(self, event: SessionDeleted) -> None:
+        self._pool.release(SessionKey(event.workspace, event.session_id))
+
+    def _notice_update(self, event: SessionUpdated) -> None:
+        session = event.session
+        if launch := self._pool.idle().get(session.key):
+            # What it has left running in the background would not ask either.
+            is_stale = session.engine != launch.engine.slug and (
+                session.engine or session.llm_connection
+            )
+            if is_stale or is_guarded(session) != launch.is_guarded:
+                self._pool.release(session.key)
+        if running := self._running.get(session.key):
+            try:
+                _check_still_kept(running[0], session)
+            except ZeroWorksError as error:
+                running[1].fail(Unavailable(error.cause, RESUME))
 
 
 def _check_still_kept(launch: Launch, session: Session) -> None:

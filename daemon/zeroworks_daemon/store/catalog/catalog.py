@@ -59,6 +59,8 @@ class Catalog:
         self._held: Batch = {}
         self._written_since_copy: Batch | None = None
         self._held_by_short_id: dict[str, set[SessionKey]] = {}
+        # Short ids and their stored rows. A client mostly names the same session again and again.
+        self._last_named: tuple[list[str], list[Any]] = [], []
         self._thread = ThreadPoolExecutor(1, "catalog")
         self._readers: list[sqlite3.Connection] = []  # Those that are free.
         self._readers_lock = threading.Lock()
@@ -100,7 +102,9 @@ class Catalog:
 
     def named_all(self, names: list[str]) -> defaultdict[str, set[SessionKey]]:
         shorts = list(map(short_id, names))
-        rows = self._rows("short_id, workspace, id", "short_id", shorts)
+        if self._last_named[0] != shorts:
+            self._last_named = shorts, self._rows("short_id, workspace, id", "short_id", shorts)
+        rows = self._last_named[1].copy()
         for short in self._held_by_short_id.keys() & shorts:
             rows += [(short, *key) for key in self._held_by_short_id[short]]
         named = defaultdict[str, set[SessionKey]](set)
@@ -238,6 +242,7 @@ class Catalog:
                 self.is_behind = True
                 return
             self.is_behind = False
+            self._last_named = [], []
             if self._written_since_copy is not None:
                 self._written_since_copy |= batch
             for key, entry in batch.items():
