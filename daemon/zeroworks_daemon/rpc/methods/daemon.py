@@ -92,10 +92,11 @@ async def flush(call: Call, params: NoParams) -> Flushed:
     await store.sweep()
     await call.services.scheduler.flush()
     await store.flush()
-    await call.services.search.flush()
+    # Before the index, which a full disk fails too: it is the writes that the user must hear of.
     for key, error in store.unsaved.items():
         if not isinstance(error, Postponed):
             raise StorageError(_("{name} cannot be saved yet. {error}", name=key, error=str(error)))
+    await call.services.search.flush()
     return Flushed(postponed=list(store.unsaved))
 
 
