@@ -28,7 +28,7 @@ from tests.support.daemon import jsonl
 
 PORT = 8750
 LINES = 7
-SEARCHES = 15
+SEARCHES = 50
 KINDS = ("word of one session", "rare word", "common word", "Chinese word")
 ALL_KINDS = "include_one_shot=true&include_automated=true"
 LARGE_BYTES = 100 * 2**20

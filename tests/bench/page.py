@@ -26,7 +26,7 @@ OPENCODE = Path(__file__).parents[1] / "agents/node_modules/.bin/opencode"
 OPENCODE_URL = f"http://127.0.0.1:{PORT + 1}"
 PEER_SESSIONS = 200
 PEER_MESSAGES = 2000
-ROUNDS = 7
+ROUNDS = 11
 LONG_TITLE = "The long one"
 IN_EACH_REPLY = "zebrareply"
 
@@ -150,6 +150,10 @@ class Browsing:
         with self.context.new_page() as page:
             if not is_cached:
                 self.context.new_cdp_session(page).send("Network.clearBrowserCache")
+            # From a blank tab some pages get its warm process, but from another site none does.
+            page.goto("data:text/html,another site")
+            # A new window keeps both cores busy for a while, which is no product's doing.
+            page.wait_for_timeout(1000)
             page.goto(url or self.product.url, wait_until="commit")
             yield page, page.evaluate("listed")
 
