@@ -3,7 +3,7 @@
 // First, since it takes the code out of the address that the routes are read from.
 import "./rpc/access";
 import { language, loadLanguage } from "./i18n";
-import { COUNTING, list } from "./inbox/listing";
+import { list } from "./inbox/listing";
 import { usePreferences } from "./inbox/preferences";
 import { go, INBOX, useRoute, viewRoute } from "./inbox/route";
 import { askAhead, call, daemon } from "./rpc";
@@ -13,7 +13,7 @@ import { connectByWebSocket } from "./rpc/websocket";
 // After that, the app is drawn without the answers.
 const PATIENCE_MS = 250;
 
-/** With these answers at hand the inbox is drawn once, and not again for each of them. */
+/** With these answers at hand the list is drawn once, and not again for each of them. */
 async function askForInbox() {
   const route = useRoute.getState;
   const [current] = await Promise.all([
@@ -24,13 +24,11 @@ async function askForInbox() {
   const { workspace, view, query, filters } = route();
   const isPlain = view === INBOX && !query && !filters.length;
   await Promise.all([
-    isPlain && list({ workspace, scope: "", typed: "" }),
+    // Any other view's query has to be looked up first.
+    isPlain ? list({ workspace, scope: "", typed: "" }) : askAhead("view.list", { workspace }),
     askAhead("status.list", { workspace }),
     askAhead("label.list", { workspace }),
-    askAhead("view.list", { workspace }),
     askAhead("draft.list", {}),
-    askAhead("session.list", COUNTING.all),
-    askAhead("session.list", COUNTING.news),
   ]);
 }
 

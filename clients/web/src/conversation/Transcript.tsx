@@ -3,7 +3,7 @@ import { ArrowDown, MessageSquare } from "lucide-react";
 import { useCallback, useEffect, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { t } from "../i18n";
 import type { ShownMessage } from "../rpc";
-import { Button, classes, Empty, Spinner } from "../ui";
+import { Button, classes, Empty, Spinner, useLater } from "../ui";
 import { markMatches } from "./FindBar";
 import { Message, Reasoning } from "./Message";
 import { FoundContext } from "./parts";
@@ -56,7 +56,7 @@ export function Transcript() {
     estimateSize: (index) => estimate(rows[index] as Row),
     initialOffset: () => rows.reduce((sum, row) => sum + estimate(row), 0),
     anchorTo: "end",
-    overscan: 2,
+    overscan: useLater() ? 2 : 0,
     paddingStart: 20,
     paddingEnd: 20,
   });

@@ -17,7 +17,7 @@ import {
 import { receiveDraft } from "./drafts";
 import type { Host } from "./host";
 
-const FIRST_PAGE = 30;
+const FIRST_PAGE = 20;
 const PAGE = 200;
 const LIVE_CHARACTERS = 16_000;
 

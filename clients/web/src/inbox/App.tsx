@@ -10,12 +10,13 @@ import { Boundary, onNeed } from "./Boundary";
 import { Connecting, ConnectionBanner } from "./Connection";
 import { host } from "./host";
 import { Inbox } from "./Inbox";
-import { COUNTING } from "./listing";
 import { go, openSettings, useRoute, viewRoute } from "./route";
 import "./inbox.css";
 import "./list.css";
 
 const FirstRun = onNeed(() => import("../settings/FirstRun"));
+
+const ANY_SESSION = { query: "is:any", limit: 1 };
 
 offerRemedies(({ action }) => {
   if (action === "add_model") return { label: t("Add a model"), run: () => openSettings("models") };
@@ -45,7 +46,7 @@ function App() {
 /** True from the moment that the home is seen to be empty, until the person has finished. */
 function useFirstRun(): [boolean, () => void] {
   const [state, setState] = useState<"unknown" | "running" | "done">("unknown");
-  const sessions = useQuery("session.list", state === "unknown" ? COUNTING.all : null).data?.total;
+  const sessions = useQuery("session.list", state === "unknown" ? ANY_SESSION : null).data?.total;
   const models = useQuery("connection.list", sessions === 0 ? {} : null).data?.connections;
   const engines = useQuery("engine.list", models?.length === 0 ? {} : null).data?.engines;
   if (sessions || models?.length || engines) setState(engines?.length === 0 ? "running" : "done");

@@ -111,11 +111,13 @@ export function SessionList({
   const anchor = useRef<string>(undefined);
 
   const scroller = useRef<HTMLDivElement>(null);
-  const unloaded = useLater() ? Math.max(total - rows.length, 0) : 0;
+  const isDrawn = useLater();
+  const unloaded = isDrawn ? Math.max(total - rows.length, 0) : 0;
   const virtual = useVirtualizer({
     // Rows that are not read yet have their room, so the scroll bar stands for the whole list.
     count: lines.length + unloaded,
-    getScrollElement: () => scroller.current,
+    // Measuring it would draw the rows again before they have been seen.
+    getScrollElement: () => (isDrawn ? scroller.current : null),
     getItemKey: useCallback(
       (index: number) => (isRow(lines[index]) ? lines[index].key : index),
       [lines],

@@ -41,14 +41,8 @@ export interface Listing {
   error?: Error;
 }
 
-const PAGE = { sessions: 60, hits: 24, largest: 1000 };
+const PAGE = { sessions: 32, hits: 24, largest: 1000 };
 const SHORTEST_REST_MS = 100;
-
-/** Params of `session.list`, for its total. */
-export const COUNTING = {
-  all: { query: "is:any", limit: 1 },
-  news: { query: "is:unread,waiting", limit: 1 },
-};
 
 export const useListing = create<Listing>(() => ({ rows: [] }));
 

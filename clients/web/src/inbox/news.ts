@@ -6,10 +6,12 @@ import { toast } from "../ui";
 import { update } from "./actions/update";
 import { host } from "./host";
 import icon from "./icon.svg";
-import { COUNTING, isAboutSessions } from "./listing";
+import { isAboutSessions } from "./listing";
 import { usePreferences } from "./preferences";
 import { useRoute } from "./route";
 import { subjectOf } from "./words";
+
+const NEWS = { query: "is:unread,waiting", limit: 1 };
 
 /** Some phones' browsers have none. */
 export function notificationPermission(): NotificationPermission {
@@ -54,7 +56,7 @@ async function announce(sessionId: string, state: "waiting" | "completed" | "fai
 
 /** The tab's title counts the sessions that are unread or wait. */
 export function useNews(title: string | undefined): void {
-  const count = useQuery("session.list", COUNTING.news, isAboutSessions).data?.total;
+  const count = useQuery("session.list", NEWS, isAboutSessions).data?.total;
   useEffect(() => {
     document.title = `${count ? `(${count}) ` : ""}${title ? `${title} · ` : ""}Zero Works`;
   }, [count, title]);
