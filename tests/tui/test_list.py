@@ -3,6 +3,7 @@
 import signal
 import zipfile
 
+import pytest
 from textual.events import Key, MouseDown, MouseUp
 
 from tests.tui.user import SMALL
@@ -203,10 +204,14 @@ def test_what_is_typed_right_after_a_click_on_a_keys_name_waits_for_it(daemon, i
     assert not daemon.session(session)["isArchived"]
 
 
-def test_what_is_typed_for_a_dialog_waits_until_the_daemon_has_filled_it(daemon, inbox):
+@pytest.mark.parametrize("by_menu", [False, True])
+def test_what_is_typed_for_a_dialog_waits_until_the_daemon_has_filled_it(daemon, inbox, by_menu):
     session = daemon.new_session("Hi", name="First")
     with inbox() as user:
         user.sees("First")
+        if by_menu:
+            user.press("m")
+            user.sees("Rename")
         daemon.process.send_signal(signal.SIGSTOP)
         user.press("l", *"feed", "enter")
         user.sees("First")

@@ -27,6 +27,7 @@ class TypeAhead:
         self._app = app
         self._waiting = asyncio.PriorityQueue[tuple[int, events.Event]]()
         self._places = itertools.count(1)
+        self._overdue: set[Worker[object]] = set()
 
     def holds_back(self, event: events.Event) -> bool:
         is_input = isinstance(event, events.InputEvent | events.Paste) and not event.is_forwarded
@@ -49,13 +50,14 @@ class TypeAhead:
             is_command = _is_command(event, focused)
             if is_command and is_behind:
                 await _until_idle(focused)
-            clicked, earlier = self._clicked_by(event), self._app.acting
+            # What a menu's key began goes on after the choice, perhaps to another dialog.
+            clicked, unrelated = self._clicked_by(event), self._app.acting - begun
             await deliver(_half_width(event) if is_command else event)
             if clicked:
                 await _until_idle(clicked)
             if is_command:
                 await _until_idle(focused)
-                begun = self._app.acting - earlier
+                begun = self._app.acting - unrelated
             is_behind = not is_command
 
     @property
@@ -63,11 +65,15 @@ class TypeAhead:
         return self._app.focused or self._app.screen
 
     async def _until_done_or_asking(self, begun: set[Worker[object]]) -> None:
-        """A dialog opens only when the daemon has said what it lists."""
-        with contextlib.suppress(TimeoutError):
+        """A dialog opens only when the daemon has said what it lists. A hung one is waited for once."""
+        if self._overdue & self._app.acting:
+            return
+        try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 while begun & self._app.acting and not self._app.screen.is_modal:
                     await asyncio.sleep(_GLANCE_SECONDS)
+        except TimeoutError:
+            self._overdue = begun
         await _until_idle(self._app.screen)
 
     def _clicked_by(self, event: events.Event) -> Widget | None:
