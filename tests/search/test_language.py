@@ -130,6 +130,7 @@ def test_a_hit_names_its_message_and_marks_each_match(daemon):
         ("caf", "un café", "le caf"),
         ("дом кот", "дома кот", "дом, кот"),
         ("cat dog", "only a cat", "a dog and a cat"),
+        ("kafka log", "Kafka catalog", "the kafka log"),
         ("计划", "设计，划分", "😀" * 200 + "计划" + "😀" * 200),
     ],
 )

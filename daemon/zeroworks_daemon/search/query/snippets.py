@@ -77,16 +77,20 @@ class Snippets:
 
     def _place(self, source: bytes, searched: bytes) -> int | None:
         """`searched` is the source, or the same in small letters."""
-        term, (rarest, *others) = self._terms[0], self._written
-        at: int = source.find(BETWEEN_TEXTS)
-        places = []
-        while (at := find(searched, rarest, at + 1)) > 0:
-            if not may_be_whole(source, at, rarest, term):
-                continue
+
+        def next_whole(number: int, at: int, end: int) -> int:
+            term, written = self._terms[number], self._written[number]
+            while (at := find(searched, written, at + 1, end)) > 0:
+                if may_be_whole(source, at, written, term):
+                    break
+            return at
+
+        at, others, places = source.find(BETWEEN_TEXTS), range(1, len(self._written)), []
+        while (at := next_whole(0, at, len(source))) > 0:
             if not others:
                 return at
             start, end = message_range(source, at)
-            if not (lacking := sum(find(searched, each, start, end) < 0 for each in others)):
+            if not (lacking := sum(next_whole(each, start - 1, end) < 0 for each in others)):
                 return at
             places.append((lacking, at))
             at = end
