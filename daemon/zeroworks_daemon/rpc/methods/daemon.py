@@ -92,11 +92,13 @@ async def flush(call: Call, params: NoParams) -> Flushed:
     await store.sweep()
     await call.services.scheduler.flush()
     await store.flush()
-    # Before the index, which a full disk fails too: it is the writes that the user must hear of.
-    for key, error in store.unsaved.items():
-        if not isinstance(error, Postponed):
-            raise StorageError(_("{name} cannot be saved yet. {error}", name=key, error=str(error)))
-    await call.services.search.flush()
+    try:
+        await call.services.search.flush()
+    finally:  # A full disk fails the index too, but it is the writes that the user must hear of.
+        for key, error in store.unsaved.items():
+            if not isinstance(error, Postponed):
+                cause = str(error)
+                raise StorageError(_("{name} cannot be saved yet. {error}", name=key, error=cause))
     return Flushed(postponed=list(store.unsaved))
 
 

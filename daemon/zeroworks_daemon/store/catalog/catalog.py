@@ -149,10 +149,10 @@ class Catalog:
         if self._held:
             await asyncio.shield(self._write())
         thread = await self._free_threads.get()
-        try:
-            return await asyncio.get_running_loop().run_in_executor(thread, self._read, work)
-        finally:
-            self._free_threads.put_nowait(thread)
+        reading = asyncio.get_running_loop().run_in_executor(thread, self._read, work)
+        # The thread stays busy if the caller is cancelled.
+        reading.add_done_callback(lambda _: self._free_threads.put_nowait(thread))
+        return await asyncio.shield(reading)
 
     @uninterrupted
     async def erase(self) -> None:
