@@ -104,13 +104,13 @@ def test_a_long_session_opens_at_its_end_and_draws_few_messages(daemon, talk):
 
 
 def test_older_messages_come_in_without_moving_the_view(daemon, talk):
-    view = talk(long_session(daemon, 400))
+    view = talk(long_session(daemon, 400), size=(1280, 600))  # A tall one would read ahead.
     expect(view.messages.get_by_text("Line 399.")).to_be_in_viewport()
 
     view.messages.evaluate("e => e.scrollTop = 0")
 
     eventually(lambda: view.messages.evaluate("e => e.scrollTop") > 5_000)
-    expect(view.messages.get_by_text("Line 370.")).to_be_in_viewport()
+    expect(view.messages.get_by_text("Line 380.")).to_be_in_viewport()
 
 
 def test_from_a_search_hit_the_user_can_read_on_to_the_live_end(daemon, talk):
