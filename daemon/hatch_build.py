@@ -26,8 +26,11 @@ get_requires_for_build_sdist = get_requires_for_build_wheel
 class Generate(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         for source in Path(self.root, "daemon").glob("*/locale/*/*/*.po"):
-            with source.open("rb") as text, source.with_suffix(".mo").open("wb") as compiled:
+            # A daemon that runs from this checkout may read the catalogue at any moment.
+            unfinished = source.with_name(".unfinished.mo")
+            with source.open("rb") as text, unfinished.open("wb") as compiled:
                 write_mo(compiled, read_po(text))
+            unfinished.replace(source.with_suffix(".mo"))
         if version != "editable" and not page.is_current():
             try:
                 page.build()

@@ -25,6 +25,11 @@ def run(*command, **options):
     return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout
 
 
+def copy_of_the_source(folder):
+    left_out = shutil.ignore_patterns(".*", "__pycache__", "node_modules", "static", "tests")
+    return shutil.copytree(ROOT, folder / "source", symlinks=True, ignore=left_out)
+
+
 def install(source, stopped, folder, *options, env=None):
     """Builds a wheel and installs it. Returns where, and the environment that runs it."""
     build = (sys.executable, "-m", "build", "--no-isolation", "--skip-dependency-check")
@@ -40,8 +45,7 @@ def install(source, stopped, folder, *options, env=None):
 
 
 def test_without_npms_registry_all_but_the_page_is_installed(stopped, tmp_path):
-    left_out = shutil.ignore_patterns(".*", "__pycache__", "node_modules", "static", "tests")
-    source = shutil.copytree(ROOT, tmp_path / "source", symlinks=True, ignore=left_out)
+    source = copy_of_the_source(tmp_path)
     with socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
         offline = {"npm_config_registry": f"http://127.0.0.1:{refusing.getsockname()[1]}"}
@@ -76,6 +80,19 @@ def test_a_wheel_built_from_the_sdist_runs_outside_the_checkout(stopped, tmp_pat
             cwd=tmp_path,
         )
         assert any((tmp_path / kind).iterdir())
+
+
+def test_a_build_that_stops_halfway_leaves_the_translations_whole(tmp_path):
+    source = copy_of_the_source(tmp_path)
+    (compiled,) = source.glob("daemon/*/locale/*/*/zeroworks.mo")
+    before = compiled.read_bytes()
+    compiled.with_suffix(".po").write_bytes(b"\xff")
+
+    build = (sys.executable, "-m", "hatchling", "build", "--hooks-only")
+    done = subprocess.run(build, cwd=source, capture_output=True, text=True)
+
+    assert "UnicodeDecodeError" in done.stderr
+    assert compiled.read_bytes() == before
 
 
 def test_the_rpc_reference_is_up_to_date():
