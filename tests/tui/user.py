@@ -47,7 +47,9 @@ class User:
 
     def __enter__(self):
         self.app.bell = lambda: setattr(self, "rings", self.rings + 1)
-        self._running = self._loop.create_task(self._serve())
+        # Not `run_test`, which removes the widgets while workers still hand them the daemon's events.
+        run = self.app.run_async(headless=True, size=self._size, auto_pilot=self._serve)
+        self._running = self._loop.create_task(run)
         self.until(lambda: self.app.client)
         return self
 
@@ -56,6 +58,8 @@ class User:
         self._loop.run_until_complete(self._running)
         self._loop.run_until_complete(self._loop.shutdown_default_executor())
         self._loop.close()
+        if self.app._exception:
+            raise self.app._exception
 
     @property
     def strips(self):
@@ -133,11 +137,11 @@ class User:
             raise self.app._exception
         return done.result() if done.done() else self._running.result()
 
-    async def _serve(self):
-        async with self.app.run_test(size=self._size, notifications=True) as pilot:
-            while request := await self._steps.get():
-                step, done = request
-                done.set_result(await step(pilot))
+    async def _serve(self, pilot):
+        while request := await self._steps.get():
+            step, done = request
+            done.set_result(await step(pilot))
+        self.app.exit()
 
 
 def _key(key):
