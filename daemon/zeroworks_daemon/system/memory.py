@@ -12,7 +12,8 @@ _M_ARENA_MAX = -8
 
 _LOOK_SECONDS = 3.0
 # CPU seconds: under the first since the last check is idle; over the second is worth a trim.
-_QUIET, _WORK = 0.03, 0.1
+# Watching a large home alone can take half of the first.
+_QUIET, _WORK = 0.06, 0.1
 
 
 def share_heaps() -> None:
